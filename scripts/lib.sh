@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Paths, messages and package set-up for every script that runs on the host.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+CACHE=$(realpath -m "${POOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pool_alloc}")
+# Kernels are shared between checkouts; what is built from a checkout is not.
+WORK=$CACHE/work/$(cksum <<<"$TOP" | cut -d' ' -f1)
+mkdir -p "$WORK"
+
+# The scripts pass make its arguments themselves.
+unset MAKEFLAGS MFLAGS MAKELEVEL
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '==> %s\n' "$*" >&2
+}
+
+die() {
+	printf 'error: %s\n' "$*" >&2
+	exit 1
+}
+
+# Prints the Debian release of this machine, or nothing on another distribution.
+debian_release() {
+	if grep -qx ID=debian /etc/os-release; then
+		sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+	fi
+}
+
+# need FILE:PACKAGE...
+# FILE is a command or an absolute path. Installs the packages whose file is missing.
+need() {
+	local pair file files=() packages=() sudo=()
+
+	for pair; do
+		file=${pair%%:*}
+		if [[ $file != /* || ! -e $file ]] && ! command -v "$file" >/dev/null; then
+			files+=("$file")
+			packages+=("${pair#*:}")
+		fi
+	done
+	((${#files[@]})) || return 0
+	[[ $(debian_release) ]] ||
+		die "please install: ${files[*]} (Debian's packages are ${packages[*]})"
+
+	((EUID == 0)) || sudo=(sudo)
+	say "Installing with ${sudo[*]:+sudo }apt-get: ${packages[*]}"
+	"${sudo[@]}" apt-get -qq update >&2
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+		-o Dpkg::Use-Pty=0 install --no-install-recommends "${packages[@]}" >&2
+}
+
+need_kernel_toolchain() {
+	need make:make gcc:gcc /usr/include/stdio.h:libc6-dev flex:flex bison:bison bc:bc \
+		xz:xz-utils perl:perl python3:python3 /usr/include/gelf.h:libelf-dev
+}
+
+# step TITLE LOG COMMAND...
+# Runs a long command with its output in LOG, and shows that it is alive.
+step() {
+	local title=$1 log=$2 start=$SECONDS ticker status=0
+	shift 2
+
+	say "$title"
+	(
+		while sleep 1 && kill -0 $$; do
+			(((SECONDS - start) % 15)) ||
+				printf '    %4d s  %.70s\n' $((SECONDS - start)) "$(tail -n 1 "$log")" >&2
+		done
+	) >/dev/null &
+	ticker=$!
+	# In the background, so that "set -e" stays in force inside the command.
+	"$@" >"$log" 2>&1 </dev/null &
+	wait $! || status=$?
+	kill "$ticker"
+	if ((status)); then
+		tail -n 60 "$log" >&2
+		die "failed: $title (log: $log)"
+	fi
+}
+
+# once DIR COMMAND...
+# Has COMMAND fill a fresh DIR, unless an earlier run finished that with the same $STAMP.
+once() {
+	local dir=$1
+	shift
+
+	mkdir -p "$(dirname "$dir")"
+	(
+		flock 9
+		[[ -e $dir/.done && $(<"$dir/.done") == "${STAMP:-}" ]] && exit
+		rm -rf "$dir"
+		mkdir "$dir"
+		"$@"
+		echo "${STAMP:-}" >"$dir/.done"
+	) 9>"$dir.lock"
+}
