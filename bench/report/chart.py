@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The headline speed-ups as an SVG bar chart."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+
+from results import Gauge
+
+SERIES = {
+    "native": ("init_on_alloc=0", "#1f6fb2"),
+    "native-zeroed": ("init_on_alloc=1", "#e69f00"),
+}
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 760, 180, 50, 78, 44
+BAR, GAP = 10, 7
+MEAN = "geometric mean"
+
+
+def text(x: float, y: float, words: str, attributes: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(words)}</text>'
+
+
+def box(x: float, y: float, width: float, height: float, colour: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
+
+
+def draw(gauges: Sequence[Gauge]) -> str | None:
+    """Returns None when no native gauge has a headline row."""
+    series = {SERIES[gauge.name]: {MEAN: gauge.headline_mean, **gauge.headline}
+              for gauge in gauges if gauge.name in SERIES and gauge.headline}
+    if not series:
+        return None
+    names = dict.fromkeys(name for values in series.values() for name in values)
+    longest = math.ceil(max(max(values.values()) for values in series.values()))
+    scale = (WIDTH - LEFT - RIGHT) / longest
+    pitch = BAR * len(series) + GAP
+    bottom = TOP + pitch * len(names)
+    title = "How many times faster pool_alloc is than SLUB"
+
+    shapes = [
+        f"<title>{title}</title>",
+        box(0, 0, WIDTH, bottom + BOTTOM, "#fff"),
+        text(16, 26, title, 'font-size="16" font-weight="bold"'),
+        text(16, 44, "Native time on Linux 7.3 (UML), against the faster of kmalloc and a "
+             "dedicated kmem_cache"),
+        text(16, bottom + 34, "Rows read: workload-bytes x objects live. The dark line is SLUB.",
+             'fill="#555"'),
+    ]
+    for tick in range(1, longest + 1, math.ceil(longest / 12)):
+        shapes.append(box(LEFT + tick * scale, TOP - 4, 1, bottom - TOP + 2, "#ddd"))
+        shapes.append(text(LEFT + tick * scale, bottom + 12, f"{tick}×", 'text-anchor="middle"'))
+    for line, name in enumerate(names):
+        weight = "bold" if name == MEAN else "normal"
+        shapes.append(text(LEFT - 8, TOP + line * pitch + BAR * len(series) / 2 + 4,
+                           name.removeprefix("headline/"),
+                           f'text-anchor="end" font-weight="{weight}"'))
+    for index, ((label, colour), values) in enumerate(series.items()):
+        shapes.append(box(LEFT + 140 * index, 55, BAR, BAR, colour))
+        shapes.append(text(LEFT + 140 * index + 15, 64, label))
+        for line, name in enumerate(names):
+            if name in values:
+                y, length = TOP + line * pitch + index * BAR, values[name] * scale
+                shapes.append(box(LEFT, y, length, BAR - 1, colour))
+                shapes.append(text(LEFT + length + 4, y + 8, f"{values[name]:.2f}",
+                                   'font-size="10"'))
+    shapes.append(box(LEFT + scale, TOP - 4, 1, bottom - TOP + 2, "#222"))
+
+    size = f'width="{WIDTH}" height="{bottom + BOTTOM}" viewBox="0 0 {WIDTH} {bottom + BOTTOM}"'
+    font = 'font-family="sans-serif" font-size="12" fill="#222"'
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" {font}>',
+                      *shapes, "</svg>\n"])
