@@ -6,16 +6,18 @@
 # mirror LABEL
 mirror() {
 	# shellcheck disable=SC2016
-	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sed -n 1p
+	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" |
+		sed '/^cdrom:/d' | sed -n 1p
 }
 
 # apt_sources RELEASE: a sources.list for RELEASE, its security updates and its backports.
 apt_sources() {
 	local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
 
+	[[ $(mirror Debian) ]] || update_apt
 	main=$(mirror Debian)
 	security=$(mirror Debian-Security)
-	[[ $main ]] || die "apt knows no Debian mirror; run 'sudo apt-get update' first"
+	[[ $main ]] || die "apt knows no Debian mirror; add one to its sources, and run apt-get update"
 	echo "deb $key $main $1 main"
 	[[ -z $security ]] || echo "deb $key $security $1-security main"
 	[[ $1 != trixie ]] || echo "deb $key $main $1-backports main"

@@ -31,13 +31,30 @@ debian_release() {
 	fi
 }
 
+# root_apt ARG...: apt-get, through sudo unless we are root.
+root_apt() {
+	local sudo=()
+
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+		-o Dpkg::Use-Pty=0 "$@" >&2
+}
+
+# In the foreground, where sudo can ask for a password. A repository that fails, such as the
+# installer's CD-ROM, matters only if something is needed from it.
+update_apt() {
+	say "Updating apt's lists$( ((EUID == 0)) || echo ' (sudo is used for apt-get only)')"
+	root_apt -qq update || true
+}
+
 # need FILE:PACKAGE...
 # FILE is a command or an absolute path. Installs the packages whose file is missing.
 need() {
-	local pair file files=() packages=() sudo=()
+	local pair file files=() packages=()
 
 	for pair; do
 		file=${pair%%:*}
+		[[ " ${files[*]} " != *" $file "* ]] || continue
 		if [[ $file != /* || ! -e $file ]] && ! command -v "$file" >/dev/null; then
 			files+=("$file")
 			packages+=("${pair#*:}")
@@ -46,13 +63,19 @@ need() {
 	((${#files[@]})) || return 0
 	[[ $(debian_release) ]] ||
 		die "please install: ${files[*]} (Debian's packages are ${packages[*]})"
+	((EUID == 0)) || command -v sudo >/dev/null ||
+		die "there is no sudo; as root, run: apt-get update && apt-get install ${packages[*]}"
 
-	((EUID == 0)) || sudo=(sudo)
-	say "Installing with ${sudo[*]:+sudo }apt-get: ${packages[*]}"
-	"${sudo[@]}" apt-get -qq update >&2
-	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
-		-o Dpkg::Use-Pty=0 install --no-install-recommends "${packages[@]}" >&2
+	say "Missing: ${packages[*]}"
+	update_apt
+	step "Installing them with apt-get" "$WORK/apt.log" \
+		root_apt -qy install --no-install-recommends "${packages[@]}"
 }
+
+# To unpack one of Debian's kernels and build modules for it. W=1 wants the whole of Perl.
+# shellcheck disable=SC2034
+STOCK_KERNEL_NEEDS=(make:make gcc:gcc xz:xz-utils /usr/include/gelf.h:libelf-dev pahole:pahole
+		    pod2usage:perl)
 
 need_kernel_toolchain() {
 	need make:make gcc:gcc /usr/include/stdio.h:libc6-dev flex:flex bison:bison bc:bc \
