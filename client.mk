@@ -4,4 +4,8 @@
 pool_alloc_dir := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 
 ccflags-y += -I$(pool_alloc_dir)
+
+# A kernel with pool_alloc in its own tree lists the symbols itself.
+ifndef CONFIG_POOL_ALLOC
 KBUILD_EXTRA_SYMBOLS += $(pool_alloc_dir)/Module.symvers
+endif

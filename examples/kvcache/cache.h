@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KVCACHE_CACHE_H
+#define KVCACHE_CACHE_H
+
+#include <linux/types.h>
+
+struct kvcache;
+
+struct kvcache *kvcache_create(const char *name, size_t limit);
+void kvcache_destroy(struct kvcache *cache);
+int kvcache_put(struct kvcache *cache, const char *key, const char *value);
+ssize_t kvcache_get(struct kvcache *cache, const char *key, char *value, size_t size);
+int kvcache_delete(struct kvcache *cache, const char *key);
+
+#endif
