@@ -71,11 +71,13 @@ static size_t drop_entry(struct kvcache *cache, struct kvcache_entry *entry)
 
 static size_t drop_oldest(struct kvcache *cache)
 {
-	size_t size = 0;
+	struct kvcache_entry *oldest = NULL;
+	size_t size;
 
 	spin_lock(&cache->lock);
 	if (!list_empty(&cache->lru))
-		size = drop_entry(cache, list_last_entry(&cache->lru, struct kvcache_entry, in_lru));
+		oldest = list_last_entry(&cache->lru, struct kvcache_entry, in_lru);
+	size = drop_entry(cache, oldest);
 	spin_unlock(&cache->lock);
 	return size;
 }

@@ -9,7 +9,12 @@ kv_put() {
 
 # kv_get KEY
 kv_get() {
-	{ echo "$1" >&3 && cat <&3; } 3<>/dev/kvcache
+	if echo "$1" >&3 2>/dev/null; then
+		cat <&3
+	else
+		echo "$1: no such key" >&2
+		return 1
+	fi 3<>/dev/kvcache
 }
 
 # kv_fill PREFIX COUNT: stores the keys PREFIX1 to PREFIXCOUNT, each with a value of 40 to

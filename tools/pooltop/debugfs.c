@@ -38,15 +38,15 @@ void explain_and_exit(int error)
 	if (!find_debugfs())
 		errx(EXIT_FAILURE,
 		     "debugfs is not mounted; try: mount -t debugfs none /sys/kernel/debug");
-	if (error == EACCES)
+	if (error == -EACCES)
 		errx(EXIT_FAILURE, "only root may read the pools; try: sudo pooltop");
-	errx(EXIT_FAILURE, "cannot read %s/pool_alloc: %s", find_debugfs(), strerror(error));
+	errx(EXIT_FAILURE, "cannot read %s/pool_alloc: %s", find_debugfs(), strerror(-error));
 }
 
 /* A name may hold any byte but ASCII white space, so the locale has no say here. */
 static char *next_word(char **line)
 {
-	return strtok_r(NULL, " \n", line);
+	return strtok_r(NULL, "\n ", line);
 }
 
 /* A column that this version does not know becomes NR_FIELDS. */
@@ -70,7 +70,7 @@ static int parse_row(char *line, const enum field *columns, size_t count, struct
 		unsigned long long value;
 
 		if (!word)
-			return EBADMSG;
+			return -EBADMSG;
 		if (field == NR_FIELDS)
 			continue;
 		if (fields[field].unit == TEXT)
@@ -82,7 +82,7 @@ static int parse_row(char *line, const enum field *columns, size_t count, struct
 	return 0;
 }
 
-/* Returns 0 or an errno. The file "stats" alone has no header. */
+/* Returns 0 or a negative errno. The file "stats" alone has no header. */
 static int read_table(struct table *table, const char *folder, const char *name)
 {
 	enum field columns[MAX_COLUMNS] = { NAME, VALUE };
@@ -92,13 +92,13 @@ static int read_table(struct table *table, const char *folder, const char *name)
 	FILE *file;
 
 	if (!find_debugfs())
-		return ENOENT;
+		return -ENOENT;
 	if (snprintf(path, sizeof(path), "%s/pool_alloc/%s/%s", find_debugfs(), folder, name) >=
 	    (int)sizeof(path))
-		return ENAMETOOLONG;
+		return -ENAMETOOLONG;
 	file = fopen(path, "r");
 	if (!file)
-		return errno;
+		return -errno;
 
 	*table = (struct table){ .time = now() };
 	while (!error && getline(&line, &size, file) > 0) {
@@ -108,7 +108,7 @@ static int read_table(struct table *table, const char *folder, const char *name)
 			count = parse_header(line, columns);
 	}
 	if (ferror(file))
-		error = errno;
+		error = -errno;
 	free(line);
 	fclose(file);
 
@@ -126,7 +126,7 @@ static bool is_wanted(const char *name, char **names)
 	return !*names;
 }
 
-/* Reads the pools in @names, or all when that list is empty. Returns 0 or an errno. */
+/* Reads the pools in @names, or all when that list is empty. Returns 0 or a negative errno. */
 int read_pools(struct table *pools, char **names)
 {
 	int error = read_table(pools, ".", "pools");
@@ -141,7 +141,7 @@ int read_pools(struct table *pools, char **names)
 	return 0;
 }
 
-/* Returns 0, ENOENT when the pool has been destroyed, or another errno. */
+/* Returns 0, -ENOENT when the pool has been destroyed, or another errno. */
 int read_details(struct row *pool)
 {
 	int error;
@@ -153,5 +153,5 @@ int read_details(struct row *pool)
 	if (!error)
 		error = read_table(&pool->stats, pool->name, "stats");
 	/* debugfs gives EIO for a file that was removed while open. */
-	return error == EIO ? ENOENT : error;
+	return error == -EIO ? -ENOENT : error;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lines of text that the live view and --once share. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -29,15 +28,7 @@ const struct layout class_layout = { 10, {
 
 static char line[LINE_SIZE];
 
-static __attribute__((format(printf, 1, 2))) void append(const char *format, ...)
-{
-	size_t used = strlen(line);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(line + used, sizeof(line) - used, format, args);
-	va_end(args);
-}
+#define append(...) snprintf(strchr(line, '\0'), sizeof(line) - strlen(line), __VA_ARGS__)
 
 /*
  * Writes \xNN for each byte that is not part of a visible character in this locale. That
@@ -101,10 +92,10 @@ static int width_up_to_rank(const struct layout *layout, int rank)
 	int width = -1;
 
 	for (size_t i = 0; i < layout->count; i++) {
-		const struct column *column = &layout->columns[i];
+		enum field field = layout->columns[i].field;
 
-		if (column->rank <= rank)
-			width += 1 + (column->field == NAME ? NAME_ROOM : fields[column->field].width);
+		if (layout->columns[i].rank <= rank)
+			width += 1 + (field == NAME ? NAME_ROOM : fields[field].width);
 	}
 	return width;
 }

@@ -34,8 +34,8 @@ static void print_help(void)
 	     "  -V, --version        print the version\n\n"
 	     "Sort keys:");
 	for (enum field field = 0; field < VALUE; field++)
-		printf("  %c %-*s%s", fields[field].key, field % 4 == 3 ? 0 : 12, fields[field].name,
-		       field % 4 == 3 ? "\n" : "");
+		printf("  %c %-*s%s", fields[field].key, field % 4 == 3 ? 0 : 12,
+		       fields[field].name, field % 4 == 3 ? "\n" : "");
 }
 
 static enum field parse_sort(const char *word)
@@ -122,7 +122,7 @@ static void take_sample(struct table *pools, const struct options *options)
 		explain_and_exit(error);
 	for (size_t i = 0; options->classes && i < pools->count;) {
 		error = read_details(&pools->rows[i]);
-		if (error == ENOENT) {
+		if (error == -ENOENT) {
 			free_table(&pools->rows[i].classes);
 			pools->rows[i] = pools->rows[--pools->count];
 		} else if (error) {

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdnoreturn.h>
 
 /* Room for any line of a table: its numbers, and a file name with every byte escaped. */
 #define LINE_SIZE (256 + 4 * NAME_MAX)
@@ -53,7 +54,7 @@ struct options {
 /* debugfs.c */
 int read_pools(struct table *pools, char **names);
 int read_details(struct row *pool);
-_Noreturn void explain_and_exit(int error);
+noreturn void explain_and_exit(int error);
 
 /* table.c */
 double now(void);

@@ -83,7 +83,7 @@ static struct row *choose_pool(struct view *view)
 	return pool;
 }
 
-static void draw_help(const struct view *view)
+static void draw_help(const struct view *view, int y)
 {
 	char text[LINE_SIZE];
 
@@ -91,20 +91,22 @@ static void draw_help(const struct view *view)
 		 view->options->reverse ? "-" : "", fields[view->options->sort].name,
 		 view->in_classes ? "s h o c e g w d r a" : "h p i w l u r a f n",
 		 view->in_classes ? "pools" : "classes");
-	draw_line(LINES - 1, A_DIM, text);
+	draw_line(y, A_DIM, text);
 }
 
 static void draw(struct view *view)
 {
 	const attr_t focus = A_BOLD | A_UNDERLINE;
-	int y = 1, bottom = LINES >= HELP_LINES ? LINES - 1 : LINES;
-	bool split = LINES >= SPLIT_LINES;
+	int y = 1, bottom = LINES;
+	bool split = bottom >= SPLIT_LINES;
 	struct row *pool;
 
 	sort_table(&view->pools, view->options);
 	pool = choose_pool(view);
 	erase();
 	draw_line(0, A_NORMAL, format_totals(&view->pools));
+	if (bottom >= HELP_LINES)
+		draw_help(view, --bottom);
 
 	if (split || !view->in_classes || !pool) {
 		int room = bottom - y - 1;
@@ -123,8 +125,6 @@ static void draw(struct view *view)
 		draw_pane(&view->class_pane, y, &pool->classes, &class_layout,
 			  view->in_classes ? focus : A_NORMAL);
 	}
-	if (LINES >= HELP_LINES)
-		draw_help(view);
 	refresh();
 }
 

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash source=/dev/null
+# What "make demo" does in the guest.
+
+. /kvcache.sh
+
+comment() {
+	printf '\n# %s\n' "$*"
+}
+
+run() {
+	echo "\$ $*"
+	eval "$*"
+}
+
+# The files are plain words; this lines their columns up.
+show() {
+	echo "\$ cat $1"
+	awk '{ for (i = 1; i <= NF; i++) printf(i == 1 ? "%-17s" : " %9s", $i); print "" }' "$1"
+}
+
+comment "Linux $(uname -r), $(nproc) CPUs. Load the allocator, and a cache limited to 4 MiB."
+run insmod pool_alloc.ko
+run insmod kvcache.ko limit_mb=4
+run kv_put greeting hello
+run kv_get greeting
+
+comment "Two writers push 11 MB through it. At the limit its callback evicts the oldest entries."
+run 'kv_fill a 20000 & first=$!'
+run 'kv_fill b 20000 & second=$!'
+until [ "$(pool_stat kvcache reclaim_calls)" -gt 0 ]; do
+	sleep 0.1
+done
+run "cd $POOLS"
+show pools
+show kvcache/classes
+wait "${first:?}"
+wait "${second:?}"
+show kvcache/stats
+
+comment "The first entry has been evicted; a new one is there."
+run kv_get greeting || true
+run kv_put farewell goodbye
+run kv_get farewell
+
+comment "Lower the limit while it runs."
+run 'echo 1M >kvcache/limit'
+run kv_fill c 2000
+show pools
+
+comment "Unload. Every page goes back."
+run "cd /"
+run rmmod kvcache
+run "echo 1 >$POOLS/default/trim"
+show "$POOLS/pools"
+run rmmod pool_alloc
