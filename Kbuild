@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Out of tree there is no Kconfig to ask.
+ifneq ($(KBUILD_EXTMOD),)
+CONFIG_POOL_ALLOC := m
+endif
+
+ifneq ($(shell test $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 601 && echo old),)
+$(error pool_alloc needs Linux 6.1 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+
+obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
+obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
+
+pool_alloc-y := main.o $(addprefix core/, \
+	alloc.o bin.o bulk.o cache.o check.o chunk.o cpus.o debugfs.o defer.o delay.o depot.o \
+	family.o idle.o ladder.o life.o nolock.o owners.o page.o reclaim.o report.o stats.o zero.o)
+
+# define_trace.h includes core/trace.h by that name.
+ccflags-y += -I$(src)
+
+GCOV_PROFILE := y
+
+# A module of several objects cannot have one with its own name.
+$(obj)/main.o: $(src)/pool_alloc.c FORCE
+	$(call if_changed_rule,cc_o_c)
+	$(call cmd,force_checksrc)

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Not exported: to the scripts, KDIR means "use my kernel, not one of Debian's".
+kdir := $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
+kbuild = $(MAKE) -C $(kdir) M=$(CURDIR)
+
+.PHONY: modules headers install clean help demo shell test test-all test-slow kunit lint \
+	torture coverage faults bench pooltop deb
+
+modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel)
+	$(kbuild) modules
+
+headers:
+	@test -f $(kdir)/Makefile || { \
+		echo "No kernel headers in $(kdir). Install them, or set KDIR= to a build tree:"; \
+		echo "  Debian, Ubuntu:  sudo apt install linux-headers-$$(uname -r)"; \
+		echo "  Fedora, RHEL:    sudo dnf install kernel-devel-$$(uname -r)"; \
+		echo "  Arch:            sudo pacman -S linux-headers"; \
+		exit 1; } >&2
+
+# Kbuild skips depmod where the headers have no System.map, as on Debian.
+install: modules	## Install it, and what clients build against
+	$(kbuild) modules_install
+	packaging/client-files install
+	$(if $(INSTALL_MOD_PATH),,depmod -a $$(modinfo -F vermagic pool_alloc.ko | cut -d' ' -f1))
+
+clean:			## Remove what was built in this folder
+	$(if $(wildcard $(kdir)/Makefile),$(kbuild) clean)
+	$(MAKE) -C tools/pooltop clean
+
+help:			## Show this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+
+demo:			## Show the module and the example at work in QEMU
+	@scripts/demo
+
+shell:			## Open a shell in that guest
+	@scripts/demo --shell
+
+test:			## Run KUnit on UML, then the guest tests on a stock kernel
+	@tests/run quick
+
+test-all:		## Run the guest tests on each stock kernel and a debug kernel
+	@tests/run all
+
+test-slow:		## Run them with KCSAN, KMSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
+	@tests/run $(or $(KERNELS),slow)
+
+kunit:			## Run kunit.py alone
+	@scripts/kunit
+
+lint:			## Run checkpatch, sparse, kernel-doc and the other linters
+	@scripts/lint
+
+DURATION ?= 60
+torture:		## Run the torture test (DURATION=seconds SEED= KERNEL=)
+	@scripts/guest $(or $(KERNEL),6.12) tests/guest/torture.sh --env DURATION=$(DURATION) \
+		$(if $(SEED),--env SEED=$(SEED)) --timeout $$(($(DURATION) + 300))
+
+coverage:		## Measure line coverage with gcov
+	@tests/coverage
+
+faults:			## Check that the tests catch each planted fault
+	@tests/faults/run
+
+bench:			## Race the pool against SLUB, and draw the chart
+	@bench/run
+
+pooltop:		## Build tools/pooltop/pooltop
+	$(MAKE) -C tools/pooltop
+
+deb:			## Build the Debian package
+	@packaging/build-deb

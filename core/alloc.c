@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One allocation or free that the inline path could not serve. Above this file there are
+ * objects, with flags, checks and tracing; below it there are only blocks.
+ */
+
+#include "pool.h"
+#include "check.h"
+#include "trace.h"
+
+void *pool_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause)
+{
+	atomic64_inc(&pool->failures[cause]);
+	trace_pool_failure(pool, size, gfp, pool_failure_names[cause]);
+	return NULL;
+}
+
+/* Counts and reports a request that no amount of memory would satisfy. */
+bool pool_refuses(struct pool *pool, size_t size, gfp_t gfp)
+{
+	gfp_t refused = gfp & (pool->flags & POOL_ACCOUNT ? POOL_GFP_REFUSED : POOL_GFP_SLOW);
+
+	if (unlikely(refused)) {
+		pool_report_flags(pool, refused);
+		pool_fail(pool, size, gfp, POOL_FAIL_FLAGS);
+		return true;
+	}
+	if (unlikely(size > POOL_MAX_SIZE)) {
+		if (!(gfp & __GFP_NOWARN) && !atomic_xchg(&pool->warned_size, 1))
+			pool_report(pool, "refused", "size %zu is over POOL_MAX_SIZE, %lu", size,
+				    POOL_MAX_SIZE);
+		pool_fail(pool, size, gfp, POOL_FAIL_SIZE);
+		return true;
+	}
+	return false;
+}
+
+bool pool_inject_failure(struct pool *pool, size_t size)
+{
+	if (unlikely(atomic_read(&pool->fail_nth)) && !atomic_dec_if_positive(&pool->fail_nth)) {
+		pool_route_allocs(pool);
+		return true;
+	}
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	return should_fail(&pool->fault, size);
+#else
+	return false;
+#endif
+}
+
+/* Turns a block into the caller's object. */
+void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site)
+{
+	struct pool_place place;
+	void *object = block;
+
+	if (pool->check) {
+		object = pool_check_alloc(pool, block, size, gfp, site);
+	} else if (pool_wants_zero(gfp)) {
+		/* The block may be of a larger class than @size. */
+		pool_locate(block, &place);
+		memset(block, 0, pool_block_size(&place));
+	}
+	trace_pool_alloc(pool, object, size, gfp, site);
+	return object;
+}
+
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	enum pool_failure cause;
+	void *block;
+
+	if (unlikely(!size))
+		return ZERO_SIZE_PTR;
+	if (pool_refuses(pool, size, gfp))
+		return NULL;
+	if (!(gfp & __GFP_NOFAIL) && pool_inject_failure(pool, size))
+		return pool_fail(pool, size, gfp, POOL_FAIL_INJECTED);
+
+	block = pool_alloc_block(pool, pool_padded_size(pool, size), gfp, &cause);
+	if (unlikely(!block))
+		return pool_fail(pool, size, gfp, cause);
+	return pool_hand_out(pool, block, size, gfp, site);
+}
+
+/* pool_locate() for a pointer that a client says is a live object. Reports what is not. */
+bool pool_find(const void *ptr, struct pool_place *place)
+{
+	if (unlikely(ZERO_OR_NULL_PTR(ptr)))
+		return false;
+	if (unlikely(!pool_locate(ptr, place))) {
+		pool_report(NULL, "foreign pointer", "%p is in no pool: not from one, or long freed",
+			    ptr);
+		return false;
+	}
+	if (unlikely(place->class == POOL_CLASS_IDLE)) {
+		pool_report(place->pool, "double free", "%p is in an idle page", ptr);
+		return false;
+	}
+	return true;
+}
+
+/*
+ * The first half of a free, which is safe in any context. Returns the object's block, or NULL
+ * if there is nothing to free. @gfp is POOL_GFP_NOLOCK or 0.
+ */
+void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long site, gfp_t gfp)
+{
+	if (!pool_find(ptr, place))
+		return NULL;
+	trace_pool_free(place->pool, ptr, site);
+	if (place->pool->check)
+		return pool_check_claim(place, ptr, gfp);
+
+	if (unlikely(pool_block_of(place, ptr) != ptr)) {
+		pool_report(place->pool, "interior pointer", "%p is inside a %zu-byte object", ptr,
+			    pool_block_size(place));
+		return NULL;
+	}
+	if (unlikely(pool_cache_has_newest(place, ptr))) {
+		pool_report(place->pool, "double free", "%zu-byte object at %p",
+			    pool_block_size(place), ptr);
+		return NULL;
+	}
+	return (void *)ptr;
+}
+
+/* Gives a block to this CPU's cache if that can have it, and else to its run. */
+void pool_recycle(const struct pool_place *place, void *block)
+{
+	if (place->class < POOL_NR_CACHED && pool_cache_push(place, block))
+		return;
+	if (place->class == POOL_CLASS_HUGE || !pool_cache_store(place, block))
+		pool_bin_free(place, block);
+	pool_decay_soon(place->pool);
+}
+
+/* The second half. */
+void pool_free_block(const struct pool_place *place, void *block)
+{
+	struct pool *pool = place->pool;
+
+	if (!pool->check && want_init_on_free())
+		memset(block, 0, pool_block_size(place));
+
+	/* A dead pool outlives its last object by a grace period. */
+	rcu_read_lock();
+	if (pool->check)
+		pool_check_free(place, block);
+	else
+		pool_recycle(place, block);
+	if (unlikely(READ_ONCE(pool->dead)))
+		pool_reap_soon();
+	rcu_read_unlock();
+}
+
+void pool_free_object(const void *ptr, unsigned long site)
+{
+	struct pool_place place;
+	void *block = pool_take_back(ptr, &place, site, 0);
+
+	if (block)
+		pool_free_block(&place, block);
+}

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The free lists of one class on one node. Each run has its own LIFO list, threaded through
+ * the free blocks themselves, so that a run that empties is seen at once.
+ */
+
+#include "pool.h"
+#include "check.h"
+
+#include <linux/swab.h>
+
+/* The SGI "union obj": a free block's first word is the link; a live block is all data. */
+union pool_block {
+	unsigned long link;
+	char data[POOL_GRAIN];
+};
+
+struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t gfp)
+{
+	struct pool_bin *bin = pool_bin(node, class);
+
+	if (likely(bin) || !node)
+		return bin;
+
+	bin = pool_meta_alloc(node->pool, sizeof(*bin), gfp,
+			      node->home == POOL_HOME_RESERVE ? NUMA_NO_NODE : node->home);
+	if (!bin)
+		return NULL;
+	spin_lock_init(&bin->lock);
+	bin->node = node;
+	bin->class = class;
+	if (class < POOL_NR_CACHED) {
+		bin->size = pool_class_size(class);
+		bin->batch_size = pool_first_batch_size(class);
+	}
+	set_bit(class, node->pool->classes);
+	if (cmpxchg(&node->bins[class], NULL, bin))
+		pool_meta_free(node->pool, bin, sizeof(*bin));
+	return pool_bin(node, class);
+}
+
+/*
+ * A small class gets the shortest run that wastes little at its end, but only single pages
+ * until it is large enough for that waste to outweigh a longer run that is mostly unused.
+ */
+struct pool_shape pool_bin_shape(struct pool_bin *bin, size_t size)
+{
+	struct pool_shape shape = { PFN_UP(size), PFN_UP(size) };
+	unsigned int pages, most;
+
+	if (size > POOL_CLASS_MAX || !bin || bin->size <= POOL_SMALL_MAX)
+		return shape;
+
+	most = min_t(unsigned long, data_race(bin->nr_pages) + 1, POOL_RUN_MAX_PAGES);
+	for (pages = 2; pages <= most; pages++) {
+		unsigned int waste = (u32)(shape.pages * PAGE_SIZE) % bin->size;
+
+		if (waste <= shape.pages * PAGE_SIZE / 32)
+			break;
+		if ((u32)(pages * PAGE_SIZE) % bin->size * shape.pages < waste * pages)
+			shape.pages = pages;
+	}
+	return shape;
+}
+
+static unsigned int run_capacity(struct pool_bin *bin, struct pool_run *run)
+{
+	return bin->class < POOL_NR_SMALL ? (u32)pool_run_bytes(run) / bin->size : 1;
+}
+
+static unsigned int fullness(unsigned int nr_free, unsigned int capacity)
+{
+	return DIV_ROUND_UP(nr_free * POOL_FULLNESS_LEVELS, capacity);
+}
+
+static void set_nr_free(struct pool_bin *bin, struct pool_run *run, unsigned int nr_free,
+			unsigned int capacity)
+{
+	unsigned int level = fullness(nr_free, capacity);
+
+	if (level != fullness(run->nr_free, capacity)) {
+		__hlist_del(&run->link);
+		hlist_add_head(&run->link, &bin->runs[level]);
+	}
+	run->nr_free = nr_free;
+}
+
+/* A link is an offset within the run, so even a forged one cannot point anywhere else. */
+static unsigned long link_mask(struct pool_bin *bin, const union pool_block *block)
+{
+	if (!IS_ENABLED(CONFIG_SLAB_FREELIST_HARDENED))
+		return 0;
+	return bin->node->pool->secret ^ swab((unsigned long)block);
+}
+
+static struct pool_run *fullest_run(struct pool_bin *bin)
+{
+	unsigned int level;
+
+	for (level = 1; level <= POOL_FULLNESS_LEVELS; level++) {
+		if (!hlist_empty(&bin->runs[level]))
+			return hlist_entry(bin->runs[level].first, struct pool_run, link);
+	}
+	return NULL;
+}
+
+/* Fills the @n places below @end, downward, so that the list's head is popped first. */
+static unsigned int unlink_blocks(struct pool_bin *bin, struct pool_run *run, void **end,
+				  unsigned int n)
+{
+	unsigned int capacity = run_capacity(bin, run), left = run->nr_free, got = 0;
+	unsigned long offset = run->first_free * POOL_GRAIN, last = (capacity - 1) * bin->size;
+	void *start = pool_run_start(run);
+
+	while (got < n && left) {
+		union pool_block *block = start + offset;
+
+		offset = block->link ^ link_mask(bin, block);
+		block->link = 0;
+		*--end = block;
+		got++;
+		if (--left && unlikely(offset > last || (u32)offset % bin->size)) {
+			pool_report(bin->node->pool, "corrupted free list",
+				    "a free %u-byte block at %p was written to; %u more are lost",
+				    bin->size, block, left);
+			bin->nr_free -= left;
+			left = 0;
+		}
+	}
+	run->first_free = offset / POOL_GRAIN;
+	set_nr_free(bin, run, left, capacity);
+	return got;
+}
+
+/* Hands out blocks that have never been used, without touching them. */
+static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int n)
+{
+	unsigned int got = min(n, bin->carve_left), size = bin->size;
+	void *block = bin->carve_next, **last = end - got;
+
+	for (; end != last; block += size)
+		*--end = block;
+	bin->carve_next = block;
+	bin->carve_left -= got;
+	if (!bin->carve_left)
+		bin->carving = NULL;
+	return got;
+}
+
+static bool add_run(struct pool_bin *bin, const struct pool_shape *shape)
+{
+	struct pool_run *run = pool_run_get(bin->node, bin->class, shape->least, shape->pages);
+
+	if (!run)
+		return false;
+	hlist_add_head(&run->link, &bin->runs[0]);
+	pool_check_new_run(bin, run);
+	bin->carving = run;
+	bin->carve_next = pool_run_start(run);
+	bin->carve_left = run_capacity(bin, run);
+	bin->nr_free += bin->carve_left;
+	bin->nr_pages += run->pages;
+	bin->nr_runs++;
+	return true;
+}
+
+static void unlink_run(struct pool_bin *bin, struct pool_run *run)
+{
+	__hlist_del(&run->link);
+	if (run == bin->carving) {
+		bin->carving = NULL;
+		bin->carve_left = 0;
+	}
+	bin->nr_pages -= run->pages;
+	bin->nr_runs--;
+}
+
+static void remove_run(struct pool_bin *bin, struct pool_run *run)
+{
+	unlink_run(bin, run);
+	pool_check_old_run(bin, run);
+	pool_run_put(bin->node, run);
+}
+
+/*
+ * The SGI refill: up to @n blocks, or fewer if that is all there is. They go into the
+ * places below @end. Without a @shape, no run is made. The bin is locked.
+ */
+unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
+			   const struct pool_shape *shape)
+{
+	struct pool_run *run;
+	unsigned int got = 0;
+
+	while (got < n) {
+		run = fullest_run(bin);
+		if (run)
+			got += unlink_blocks(bin, run, end - got, n - got);
+		else if (bin->carving)
+			got += carve_blocks(bin, end - got, n - got);
+		/* To fill a batch, a class takes no more pages than it has lately given up. */
+		else if (!shape || got > bin->spilled || !add_run(bin, shape))
+			break;
+	}
+	bin->nr_free -= got;
+	bin->nr_out += got;
+	return got;
+}
+
+static unsigned int refuse_double_free(struct pool_bin *bin, void *block)
+{
+	pool_report(bin->node->pool, "double free", "%u-byte object at %p", bin->size, block);
+	return 1;
+}
+
+/* Returns how many of @blocks, from the first on, were in the first one's run. */
+static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned int n)
+{
+	struct page *page = virt_to_page(blocks[0]);
+	unsigned int capacity, nr_free, out, count, i;
+	unsigned long offset, bytes;
+	struct pool_run *run;
+	void *start;
+
+	if (unlikely(pool_page_slot(page) != pool_slot(bin->node->pool, bin->class)))
+		return refuse_double_free(bin, blocks[0]);
+	run = pool_run_of(page);
+	start = pool_run_start(run);
+	offset = run->first_free * POOL_GRAIN;
+	nr_free = run->nr_free;
+	if (unlikely(nr_free && blocks[0] == start + offset))
+		return refuse_double_free(bin, blocks[0]);
+
+	bytes = pool_run_bytes(run);
+	capacity = run_capacity(bin, run);
+	out = capacity - nr_free - (run == bin->carving ? bin->carve_left : 0);
+	n = min(n, out);
+	for (count = 1; count < n && (unsigned long)(blocks[count] - start) < bytes; count++)
+		;
+	bin->nr_out -= count;
+	bin->nr_free += count;
+	if (count == out) {
+		bin->nr_free -= capacity;
+		remove_run(bin, run);
+		return count;
+	}
+
+	for (i = 0; i < count; i++) {
+		union pool_block *block = blocks[i];
+
+		block->link = offset ^ link_mask(bin, block);
+		offset = (void *)block - start;
+	}
+	run->first_free = offset / POOL_GRAIN;
+	set_nr_free(bin, run, nr_free + count, capacity);
+	return count;
+}
+
+/* Puts blocks back in their runs. The bin is locked. */
+void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n)
+{
+	unsigned int done = 0;
+
+	while (done < n)
+		done += give_to_run(bin, blocks + done, n - done);
+}
+
+/* One block, past the CPU's cache. */
+void *pool_bin_alloc(struct pool_bin *bin, const struct pool_shape *shape)
+{
+	void *block = NULL;
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	bin->allocs += pool_bin_take(bin, &block + 1, 1, shape);
+	pool_bin_unlock(bin, &flags);
+	return block;
+}
+
+void pool_bin_free(const struct pool_place *place, void *block)
+{
+	struct pool_bin *bin = pool_bin(pool_node(place->pool, pool_page_home(place->page)),
+					place->class);
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	pool_bin_give(bin, &block, 1);
+	pool_bin_unlock(bin, &flags);
+}
+
+static struct pool_run *any_run(struct pool_bin *bin)
+{
+	return hlist_entry_safe(bin->runs[0].first, struct pool_run, link) ?: fullest_run(bin);
+}
+
+/* Frees every block, by making each run idle. No batch may hold any. May sleep. */
+void pool_bin_reset(struct pool_bin *bin)
+{
+	unsigned int at_once = want_init_on_free() || bin->node->pool->check ? 1 : 64, i;
+	struct pool_run *run;
+	unsigned long flags;
+
+	do {
+		pool_bin_lock(bin, &flags);
+		for (i = 0; i < at_once && (run = any_run(bin)); i++) {
+			unlink_run(bin, run);
+			pool_check_old_run(bin, run);
+			if (want_init_on_free())
+				memset(pool_run_start(run), 0, pool_run_bytes(run));
+			pool_run_put(bin->node, run);
+		}
+		bin->nr_out = 0;
+		bin->nr_free = 0;
+		pool_bin_unlock(bin, &flags);
+		cond_resched();
+	} while (run);
+}
+
+/* Leaves the runs allocated for good. The module is unloading, so nothing else runs. */
+void pool_bin_disown(struct pool_bin *bin)
+{
+	struct pool_run *run;
+
+	while ((run = any_run(bin))) {
+		unlink_run(bin, run);
+		pool_pages_disown(bin->node->pool, run, run->pages);
+		cond_resched();
+	}
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Many objects in one call: the inline paths, with one guard for up to a batch of them. */
+
+#include "pool.h"
+
+/* Bounds the time with preemption off. */
+#define FREE_AT_ONCE	256
+
+/* Returns how many of @n blocks this CPU's batch had. */
+static size_t pop_many(struct pool_batch * __percpu *slot, size_t n, void **blocks)
+{
+	size_t got = 0, i;
+
+	preempt_disable();
+	if (pool_guard_enter()) {
+		struct pool_batch *batch = this_cpu_read(*slot);
+		size_t count = pool_batch_count(batch);
+
+		got = min(n, count);
+#pragma GCC unroll 4
+		for (i = 0; i < got; i++)
+			blocks[i] = batch->blocks[count - i];
+		if (got)
+			batch->state += got * (BIT(POOL_COUNT_BITS) - 1);
+		pool_guard_leave();
+	}
+	preempt_enable();
+	return got;
+}
+
+bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void **objects)
+{
+	bool cached = size - 1 < POOL_CLASS_MAX && !(gfp & POOL_GFP_SLOW);
+	unsigned long class = cached ? pool_class_of(size) : 0;
+	size_t done = 0, got;
+
+	pool_might_alloc(gfp);
+	while (done < n) {
+		got = cached ? pop_many(READ_ONCE(pool->head.slots) + class, n - done,
+					objects + done) : 0;
+		if (want_init_on_alloc(gfp)) {
+			for (; got; got--)
+				pool_zero_block(objects[done++], class);
+		}
+		done += got;
+		if (done == n)
+			break;
+
+		/* This loads the next batch too. */
+		objects[done] = pool_alloc_object(pool, size, gfp, _RET_IP_);
+		if (unlikely(!objects[done])) {
+			pool_free_bulk(done, objects);
+			memset(objects, 0, done * sizeof(*objects));
+			atomic64_add(done, &pool->undone);
+			return false;
+		}
+		done++;
+		if (gfpflags_allow_blocking(gfp))
+			cond_resched();
+	}
+	return true;
+}
+EXPORT_SYMBOL_GPL(pool_alloc_bulk);
+
+/* The slot that the inline free would push @ptr into, or NULL. */
+static __always_inline struct pool_batch * __percpu *local_slot(const void *ptr, int local_refs)
+{
+	struct page *page = pool_virt_to_page(ptr);
+
+	if (unlikely(!pool_in_direct_map(ptr) || page_ref_count(page) != local_refs))
+		return NULL;
+	return pool_page_slot(page);
+}
+
+/* Pushes the leading objects that belong in @slot, while they fit. The guard is held. */
+static size_t push_alike(struct pool_batch * __percpu *slot, int local_refs, size_t n,
+			 void **objects)
+{
+	struct pool_batch *batch = this_cpu_read(*slot);
+	size_t count = pool_batch_count(batch), i;
+	void *newest;
+
+	n = min_t(size_t, n, batch->capacity - count);
+	if (unlikely(!n))
+		return 0;
+	newest = batch->blocks[count];
+	for (i = 0; i < n && objects[i] != newest; i++) {
+		/* A neighbour in the page of the last one needs no look-up. */
+		if (i && ((unsigned long)objects[i] ^ (unsigned long)newest) >= PAGE_SIZE &&
+		    local_slot(objects[i], local_refs) != slot)
+			break;
+		newest = objects[i];
+		batch->blocks[count + 1 + i] = newest;
+	}
+	batch->state += i;
+	return i;
+}
+
+/* Returns how many of the leading objects went into this CPU's batches. */
+static size_t push_many(size_t n, void **objects)
+{
+	struct pool_batch * __percpu *slot;
+	size_t done = 0, pushed = 1;
+
+	preempt_disable();
+	if (pool_guard_enter()) {
+		int local_refs = this_cpu_read(pool_guard.local_refs);
+
+		while (done < n && pushed && (slot = local_slot(objects[done], local_refs))) {
+			pushed = push_alike(slot, local_refs, n - done, objects + done);
+			done += pushed;
+		}
+		pool_guard_leave();
+	}
+	preempt_enable();
+	return done;
+}
+
+void pool_free_bulk(size_t n, void **objects)
+{
+	size_t done = 0;
+
+	while (done < n) {
+		done += push_many(min_t(size_t, n - done, FREE_AT_ONCE), objects + done);
+		if (done < n)
+			pool_free_object(objects[done++], _RET_IP_);
+	}
+}
+EXPORT_SYMBOL_GPL(pool_free_bulk);

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tracking each object of a checked pool. A block is laid out as
+ *
+ *	struct track | redzone | object | redzone
+ *
+ * and the object keeps the alignment that its size calls for. A sanitizer sees the redzones
+ * and freed objects through its shadow memory; checking mode fills them with patterns, and
+ * looks at those later.
+ *
+ * An object too close to POOL_MAX_SIZE to be padded is "bare": it is a whole run, and
+ * the only thing kept about it is its call site, in the run's unused @first_free.
+ */
+
+#include "check.h"
+#include "sanitize.h"
+#include "stack.h"
+
+#include <linux/debug_locks.h>
+#include <linux/kmemleak.h>
+#include <linux/kmsan-checks.h>
+#include <linux/poison.h>
+
+#define MIN_REDZONE	16
+
+enum state {
+	UNUSED = 0,
+	LIVE = 0x4c69ba57,
+	CLAIMED = 0x43c1d3e9,	/* on its way to being freed */
+	FREED = 0x46e7a2b1,
+};
+
+struct event {
+	depot_stack_handle_t stack;
+	pid_t pid;
+};
+
+/* An overrun from either side has to cross @state or @seal to reach the rest. */
+struct track {
+	unsigned long link;	/* the free list's, or a deferred free's */
+	u32 state;
+	u32 offset;		/* of the object */
+	u32 usable;
+	u16 site;
+	bool in_kmemleak;
+	struct event allocated;
+	struct event freed;
+	u32 seal;
+};
+
+static_assert(POOL_NR_SITES < BIT_ULL(POOL_FIRST_BITS));
+
+static bool is_debug(struct pool *pool)
+{
+	return pool->flags & POOL_DEBUG;
+}
+
+int pool_check_init(struct pool *pool)
+{
+	if (is_debug(pool) && pool_stacks_init())
+		return -ENOMEM;
+	pool->check = pool_meta_alloc(pool, sizeof(*pool->check), GFP_KERNEL, NUMA_NO_NODE);
+	if (!pool->check)
+		return -ENOMEM;
+	spin_lock_init(&pool->check->lock);
+	return 0;
+}
+
+/* Checking mode leaves no slack for an overrun to hide in. */
+static size_t usable_for(struct pool *pool, size_t size)
+{
+	return is_debug(pool) ? size : pool_round_size(size);
+}
+
+static size_t offset_for(size_t usable)
+{
+	return ALIGN(sizeof(struct track) + MIN_REDZONE, pool_alignment(usable));
+}
+
+static size_t padded_for(size_t usable)
+{
+	return ALIGN(offset_for(usable) + usable + MIN_REDZONE, pool_alignment(usable));
+}
+
+size_t pool_check_padded_size(struct pool *pool, size_t size)
+{
+	size_t padded = padded_for(usable_for(pool, size));
+
+	return padded <= POOL_MAX_SIZE ? padded : size;
+}
+
+static struct pool_run *bare_run(const struct pool_place *place)
+{
+	struct pool_run *run = pool_run_of(place->page);
+
+	return place->class == POOL_CLASS_HUGE && run->first_free ? run : NULL;
+}
+
+static u32 seal_for(const struct track *track)
+{
+	return ~(u32)(unsigned long)track ^ track->offset ^ track->usable ^ track->site;
+}
+
+static bool is_sound(const struct track *track)
+{
+	u32 state = READ_ONCE(track->state);
+
+	return (state == LIVE || state == CLAIMED || state == FREED) &&
+	       track->seal == seal_for(track);
+}
+
+static void *object_of(struct track *track)
+{
+	return (void *)track + track->offset;
+}
+
+static void record(struct pool *pool, struct event *event, gfp_t gfp)
+{
+	event->pid = in_task() ? current->pid : 0;
+	event->stack = 0;
+	if (is_debug(pool) && !(gfp & POOL_GFP_NOLOCK))
+		event->stack = pool_stack_save();
+}
+
+static void show_event(const char *what, const struct event *event)
+{
+	pr_warn("%s by task %d%s\n", what, event->pid, event->stack ? ":" : "");
+	if (event->stack)
+		pool_stack_print(event->stack);
+}
+
+/* @where is the byte at fault. */
+static void report(struct pool *pool, const char *fault, struct track *track, const void *where)
+{
+	pool_report(pool, fault, "byte %td of the %u-byte object at %p, from %pS",
+		    where - object_of(track), track->usable, object_of(track),
+		    (void *)READ_ONCE(pool->check->sites[track->site].ip));
+	show_event("allocated", &track->allocated);
+	if (READ_ONCE(track->state) != LIVE)
+		show_event("freed", &track->freed);
+}
+
+static void expect_bytes(struct pool *pool, const char *fault, struct track *track, void *start,
+			 void *end, u8 pattern)
+{
+	void *wrong = memchr_inv(start, pattern, end - start);
+
+	if (unlikely(wrong))
+		report(pool, fault, track, wrong);
+}
+
+static void check_redzones(struct pool *pool, struct track *track, size_t block_size)
+{
+	void *object = object_of(track), *end = (void *)track + block_size;
+
+	expect_bytes(pool, "redzone overwritten", track, track + 1, object, SLUB_RED_ACTIVE);
+	expect_bytes(pool, "redzone overwritten", track, object + track->usable, end,
+		     SLUB_RED_ACTIVE);
+}
+
+/* Opens a free block to KASAN, and looks for writes since it was freed. */
+static void check_freed(struct pool *pool, struct track *track, size_t block_size)
+{
+	pool_kasan_open(track, block_size);
+	if (is_debug(pool) && is_sound(track) && track->state == FREED)
+		expect_bytes(pool, "write after free", track, track + 1,
+			     (void *)track + block_size, POISON_FREE);
+}
+
+/* Lets KASAN allow the track, and the first @size bytes of the object. */
+static void fence(struct track *track, size_t block_size, size_t size)
+{
+	size_t skip = round_up(sizeof(*track), POOL_SHADOW_GRANULE);
+
+	pool_kasan_redzone((void *)track + skip, block_size - skip);
+	pool_kasan_open(object_of(track), size);
+}
+
+static void fence_bare(struct pool_run *run, size_t size)
+{
+	pool_kasan_redzone(pool_run_start(run), pool_run_bytes(run));
+	pool_kasan_open(pool_run_start(run), size);
+}
+
+static void initialise(void *object, size_t usable, gfp_t gfp)
+{
+	if (pool_wants_zero(gfp))
+		memset(object, 0, usable);
+	else
+		kmsan_poison_memory(object, usable, gfp & GFP_KERNEL);
+}
+
+static void *alloc_bare(struct pool *pool, struct pool_run *run, size_t size, gfp_t gfp,
+			unsigned int site)
+{
+	void *object = pool_run_start(run);
+
+	run->first_free = site + 1;
+	pool_owners_count(pool->check, site, pool_run_bytes(run), 1);
+	initialise(object, pool_run_bytes(run), gfp);
+	kmemleak_alloc(object, pool_run_bytes(run), 1, gfp);
+	fence_bare(run, size);
+	return object;
+}
+
+void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long ip)
+{
+	unsigned int site = pool_site_index(pool->check, ip);
+	size_t usable = usable_for(pool, size), block_size;
+	struct track *track = block;
+	struct pool_place place;
+	void *object;
+
+	pool_locate(block, &place);
+	if (padded_for(usable) > POOL_MAX_SIZE)
+		return alloc_bare(pool, pool_run_of(place.page), size, gfp, site);
+
+	block_size = pool_block_size(&place);
+	/* A new run is not cleared if it is one block, so it has no track to believe. */
+	if (place.class != POOL_CLASS_HUGE)
+		check_freed(pool, track, block_size);
+
+	*track = (struct track){ .offset = offset_for(usable), .usable = usable, .site = site };
+	track->seal = seal_for(track);
+	track->in_kmemleak = !(gfp & POOL_GFP_NOLOCK);
+	record(pool, &track->allocated, gfp);
+	WRITE_ONCE(track->state, LIVE);
+	pool_owners_count(pool->check, site, usable, 1);
+
+	object = object_of(track);
+	if (is_debug(pool)) {
+		memset(track + 1, SLUB_RED_ACTIVE, block_size - sizeof(*track));
+		memset(object, POISON_INUSE, usable);
+	}
+	initialise(object, usable, gfp);
+	if (track->in_kmemleak)
+		kmemleak_alloc(object, usable, 1, gfp);
+	fence(track, block_size, size);
+	return object;
+}
+
+/* Returns the block of the live object that starts at @ptr. Reports anything else. */
+static void *live_block(const struct pool_place *place, const void *ptr)
+{
+	struct track *track = pool_block_of(place, ptr);
+	struct pool_run *run = pool_run_of(place->page);
+	struct pool *pool = place->pool;
+
+	if (bare_run(place)) {
+		if (ptr == track)
+			return track;
+		pool_report(pool, "interior pointer", "%p is inside a large object", ptr);
+	} else if ((void *)track + pool_block_size(place) > pool_run_start(run) + pool_run_bytes(run) ||
+		   (!READ_ONCE(track->state) && !track->seal)) {
+		pool_report(pool, "foreign pointer", "%p was never handed out, or long freed", ptr);
+	} else if (!is_sound(track)) {
+		pool_report(pool, "redzone overwritten",
+			    "and the record before the object at %p too; it cannot be freed", ptr);
+	} else if (ptr != object_of(track)) {
+		report(pool, "interior pointer", track, ptr);
+	} else if (READ_ONCE(track->state) != LIVE) {
+		report(pool, "double free", track, ptr);
+	} else {
+		return track;
+	}
+	return NULL;
+}
+
+/* Of two frees of one object, however close, only one gets its block. */
+void *pool_check_claim(const struct pool_place *place, const void *ptr, gfp_t gfp)
+{
+	struct track *track = live_block(place, ptr);
+
+	if (!track || bare_run(place))
+		return track;
+	if (cmpxchg(&track->state, LIVE, CLAIMED) != LIVE) {
+		report(place->pool, "double free", track, ptr);
+		return NULL;
+	}
+	record(place->pool, &track->freed, gfp);
+	return track;
+}
+
+static void forget(struct pool *pool, struct track *track)
+{
+	if (track->in_kmemleak)
+		kmemleak_free(object_of(track));
+	pool_owners_count(pool->check, track->site, track->usable, -1);
+}
+
+static void forget_bare(struct pool *pool, struct pool_run *run)
+{
+	kmemleak_free(pool_run_start(run));
+	pool_owners_count(pool->check, run->first_free - 1, pool_run_bytes(run), -1);
+}
+
+void pool_check_free(const struct pool_place *place, void *block)
+{
+	size_t block_size = pool_block_size(place);
+	struct pool *pool = place->pool;
+	struct track *track = block;
+	void *object;
+
+	pool_kasan_open(block, block_size);
+	if (bare_run(place)) {
+		if (want_init_on_free())
+			memset(block, 0, block_size);
+		/* Retiring the run forgets the object. */
+		pool_recycle(place, block);
+		return;
+	}
+
+	object = object_of(track);
+	forget(pool, track);
+	debug_check_no_locks_freed(object, track->usable);
+	if (is_debug(pool)) {
+		check_redzones(pool, track, block_size);
+		memset(track + 1, POISON_FREE, block_size - sizeof(*track));
+	} else {
+		if (want_init_on_free())
+			memset(object, 0, track->usable);
+		kmsan_poison_memory(object, track->usable, GFP_ATOMIC);
+	}
+	fence(track, block_size, 0);
+	pool_kasan_freed(object, track->usable);
+	WRITE_ONCE(track->state, FREED);
+	pool_delay_reuse(place, block);
+}
+
+/* Whoever asks may use all of it, so KASAN is told. Returns 0 after a report. */
+size_t pool_check_usable(const struct pool_place *place, const void *ptr)
+{
+	struct track *track = live_block(place, ptr);
+	size_t usable;
+
+	if (!track)
+		return 0;
+	usable = bare_run(place) ? pool_block_size(place) : track->usable;
+	pool_kasan_open(ptr, usable);
+	return usable;
+}
+
+/* The live object at @ptr stays where it is, with a new @size within its usable size. */
+void pool_check_resize(const struct pool_place *place, const void *ptr, size_t size)
+{
+	if (bare_run(place))
+		fence_bare(bare_run(place), size);
+	else
+		fence(pool_block_of(place, ptr), pool_block_size(place), size);
+}
+
+void pool_check_prepare_run(struct pool_bin *bin, struct pool_run *run)
+{
+	pool_kasan_open(pool_run_start(run), pool_run_bytes(run));
+	if (bin->node->pool->check && bin->class != POOL_CLASS_HUGE)
+		memset(pool_run_start(run), 0, pool_run_bytes(run));
+}
+
+/* The last look at a run's blocks. After a reset, some are still live. */
+void pool_check_retire_run(struct pool_bin *bin, struct pool_run *run)
+{
+	size_t bytes = pool_run_bytes(run), block_size = bin->size ?: bytes, offset;
+	struct pool *pool = bin->node->pool;
+
+	if (bin->class == POOL_CLASS_HUGE && run->first_free) {
+		pool_kasan_open(pool_run_start(run), bytes);
+		forget_bare(pool, run);
+		return;
+	}
+	for (offset = 0; offset + block_size <= bytes; offset += block_size) {
+		struct track *track = pool_run_start(run) + offset;
+
+		check_freed(pool, track, block_size);
+		if (!is_sound(track) || track->state == FREED)
+			continue;
+		if (is_debug(pool))
+			check_redzones(pool, track, block_size);
+		forget(pool, track);
+	}
+}

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Batches, and each bin's depot of full ones, which CPUs exchange in constant time.
+ *
+ * Both grow only for a class that needs blocks again after it had no room for them: first
+ * the batches, and at their full size the depot. Memory that is freed once and for all
+ * therefore goes straight back to its runs.
+ */
+
+#include "pool.h"
+#include "trace.h"
+
+#define FIRST_BATCH		20	/* as in the SGI refill */
+#define FIRST_BATCH_BYTES	SZ_32K
+#define MAX_BATCH		252	/* with its header, 2 KiB */
+#define MAX_BATCH_BYTES		SZ_512K
+#define MAX_DEPOT		SZ_256K	/* 2 MiB of pointers */
+#define MAX_DEPOT_BYTES		SZ_64M
+
+static_assert(MAX_BATCH < BIT(POOL_COUNT_BITS));
+
+static size_t batch_bytes(unsigned int capacity)
+{
+	return struct_size((struct pool_batch *)NULL, blocks, capacity + 1);
+}
+
+/* How many of @bin's blocks fit in @bytes, and in a @share of what the pool may keep. */
+static unsigned int blocks_within(struct pool_bin *bin, size_t bytes, unsigned int share)
+{
+	struct pool *pool = bin->node->pool;
+	unsigned long pages = min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share;
+
+	return (min_t(unsigned long, pages, bytes >> PAGE_SHIFT) << PAGE_SHIFT) / bin->size;
+}
+
+unsigned int pool_first_batch_size(unsigned int class)
+{
+	return clamp_t(size_t, FIRST_BATCH_BYTES / pool_class_size(class), 2, FIRST_BATCH);
+}
+
+/* Twice the present size, and whatever else kmalloc() would round that up to. */
+static unsigned int next_batch_size(struct pool_bin *bin)
+{
+	unsigned int size = READ_ONCE(bin->batch_size), next;
+
+	if (size == MAX_BATCH)
+		return size;
+	next = (roundup_pow_of_two(batch_bytes(2 * size)) - batch_bytes(0)) / sizeof(void *);
+	return max(size, min3(next, (unsigned int)MAX_BATCH,
+			      blocks_within(bin, MAX_BATCH_BYTES, 16)));
+}
+
+bool pool_batch_may_grow(struct pool_bin *bin)
+{
+	return next_batch_size(bin) > READ_ONCE(bin->batch_size);
+}
+
+void pool_batch_grow(struct pool_bin *bin)
+{
+	WRITE_ONCE(bin->batch_size, next_batch_size(bin));
+}
+
+/* A free may call this, so it neither waits nor wakes kswapd. The caller can do without. */
+struct pool_batch *pool_batch_new(struct pool_bin *bin)
+{
+	unsigned int capacity = READ_ONCE(bin->batch_size);
+	struct pool *pool = bin->node->pool;
+	struct pool_batch *batch;
+
+	batch = pool_meta_alloc(pool, batch_bytes(capacity), __GFP_NOWARN | __GFP_NOMEMALLOC,
+				NUMA_NO_NODE);
+	if (batch) {
+		batch->capacity = capacity;
+		atomic_long_add(capacity * bin->size, &pool->cache_room);
+	}
+	return batch;
+}
+
+static void free_batch(struct pool_bin *bin, struct pool_batch *batch)
+{
+	struct pool *pool = bin->node->pool;
+
+	atomic_long_sub(batch->capacity * bin->size, &pool->cache_room);
+	pool_meta_free(pool, batch, batch_bytes(batch->capacity));
+}
+
+static void collect_allocs(struct pool_bin *bin, struct pool_batch *batch)
+{
+	bin->allocs += batch->state >> POOL_COUNT_BITS;
+	batch->state = pool_batch_count(batch);
+}
+
+static void empty_batch(struct pool_bin *bin, struct pool_batch *batch)
+{
+	collect_allocs(bin, batch);
+	pool_bin_give(bin, batch->blocks + 1, pool_batch_count(batch));
+	batch->state = 0;
+}
+
+static void fill_batch(struct pool_bin *bin, struct pool_batch *batch,
+		       const struct pool_shape *shape)
+{
+	void **blocks = batch->blocks + 1;
+	unsigned int got = pool_bin_take(bin, blocks + batch->capacity, batch->capacity, shape);
+
+	if (got < batch->capacity)
+		memmove(blocks, blocks + batch->capacity - got, got * sizeof(*blocks));
+	batch->state += got;
+}
+
+/* Returns the blocks of a batch that no CPU can reach to their runs, and frees it. */
+void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch)
+{
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	empty_batch(bin, batch);
+	pool_bin_unlock(bin, &flags);
+	free_batch(bin, batch);
+}
+
+static void push_batch(struct pool_batch **list, struct pool_batch *batch)
+{
+	batch->next = *list;
+	WRITE_ONCE(*list, batch);
+}
+
+static struct pool_batch *pop_batch(struct pool_batch **list)
+{
+	struct pool_batch *batch = *list;
+
+	if (batch)
+		WRITE_ONCE(*list, batch->next);
+	return batch;
+}
+
+static void deposit(struct pool_bin *bin, struct pool_batch *batch)
+{
+	collect_allocs(bin, batch);
+	push_batch(&bin->depot, batch);
+	bin->nr_depot += pool_batch_count(batch);
+}
+
+static struct pool_batch *withdraw(struct pool_bin *bin)
+{
+	struct pool_batch *batch = pop_batch(&bin->depot);
+
+	if (batch) {
+		bin->nr_depot -= pool_batch_count(batch);
+		bin->depot_low = min(bin->depot_low, bin->nr_depot);
+	}
+	return batch;
+}
+
+/* @got blocks had to come from the runs. If they were spilled, more room would have paid. */
+static void learn_from_miss(struct pool_bin *bin, unsigned int got)
+{
+	unsigned int missed = min(got, bin->spilled), most;
+
+	if (!missed)
+		return;
+	bin->spilled -= missed;
+	if (pool_batch_may_grow(bin))
+		return;
+	most = min_t(unsigned int, blocks_within(bin, MAX_DEPOT_BYTES, 4), MAX_DEPOT);
+	bin->depot_room = min(bin->depot_room + missed, most);
+}
+
+/*
+ * Exchanges an empty batch, or NULL, for one with blocks in it. The result is still empty if
+ * the node has no memory left, and NULL if there is none for a batch.
+ */
+struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *batch,
+				     const struct pool_shape *shape)
+{
+	unsigned long flags;
+
+	if (!batch && !READ_ONCE(bin->depot))
+		batch = pool_batch_new(bin);
+
+	pool_bin_lock(bin, &flags);
+	if (bin->depot) {
+		if (batch) {
+			collect_allocs(bin, batch);
+			push_batch(&bin->empties, batch);
+		}
+		batch = withdraw(bin);
+	} else if (batch) {
+		fill_batch(bin, batch, shape);
+		learn_from_miss(bin, pool_batch_count(batch));
+	}
+	pool_bin_unlock(bin, &flags);
+
+	if (batch && pool_batch_count(batch))
+		trace_pool_refill(bin->node->pool, bin->size, pool_batch_count(batch));
+	return batch;
+}
+
+/* While much of a class's memory is holes, blocks must reach their runs for any to empty. */
+static bool depot_accepts(struct pool_bin *bin)
+{
+	return bin->nr_depot < bin->depot_room &&
+	       bin->nr_free <= bin->nr_out / 4 + POOL_RUN_MAX_PAGES * PAGE_SIZE / POOL_GRAIN;
+}
+
+/* Exchanges a batch with blocks in it for an empty one, or for NULL if there is none. */
+struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *batch)
+{
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	if (depot_accepts(bin)) {
+		deposit(bin, batch);
+		batch = pop_batch(&bin->empties);
+	} else {
+		bin->spilled = min_t(unsigned int, bin->spilled + pool_batch_count(batch), MAX_DEPOT);
+		empty_batch(bin, batch);
+	}
+	pool_bin_unlock(bin, &flags);
+	return batch;
+}
+
+/* Sends one batch of the depot back to the runs. Returns false if there was none. */
+bool pool_depot_flush_one(struct pool_bin *bin)
+{
+	struct pool_batch *batch;
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	batch = withdraw(bin);
+	if (batch)
+		empty_batch(bin, batch);
+	pool_bin_unlock(bin, &flags);
+
+	if (!batch)
+		return false;
+	free_batch(bin, batch);
+	return true;
+}
+
+/* May sleep. */
+void pool_depot_free_empties(struct pool_bin *bin)
+{
+	struct pool_batch *empties, *batch;
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	empties = bin->empties;
+	bin->empties = NULL;
+	pool_bin_unlock(bin, &flags);
+
+	while ((batch = pop_batch(&empties))) {
+		free_batch(bin, batch);
+		cond_resched();
+	}
+}
+
+/* Gives up the batches that the low-water mark shows were not needed. May sleep. */
+void pool_depot_decay(struct pool_bin *bin)
+{
+	unsigned int batch_size = READ_ONCE(bin->batch_size), unused;
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	unused = bin->depot_low;
+	bin->depot_low = bin->nr_depot;
+	bin->depot_room -= min(unused, bin->depot_room);
+	bin->spilled /= 2;
+	pool_bin_unlock(bin, &flags);
+
+	for (; unused && pool_depot_flush_one(bin); unused -= min(unused, batch_size))
+		cond_resched();
+	pool_depot_free_empties(bin);
+}
+
+/* Drops the depot's blocks unseen, before a reset. May sleep. */
+void pool_depot_forget(struct pool_bin *bin)
+{
+	struct pool_batch *batch;
+	unsigned long flags;
+
+	do {
+		pool_bin_lock(bin, &flags);
+		batch = withdraw(bin);
+		if (batch) {
+			batch->state = 0;
+			push_batch(&bin->empties, batch);
+		}
+		pool_bin_unlock(bin, &flags);
+	} while (batch);
+}

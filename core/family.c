@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The counterparts of kmalloc()'s relatives, built on allocation and free. */
+
+#include "pool.h"
+#include "check.h"
+
+#include <linux/device.h>
+#include <linux/mempool.h>
+
+/* Returns 0 for what is no object, after a report unless it is NULL or ZERO_SIZE_PTR. */
+static __always_inline size_t usable_size(const void *ptr, struct pool_place *place)
+{
+	if (unlikely(!pool_find(ptr, place)))
+		return 0;
+	return place->pool->check ? pool_check_usable(place, ptr) : pool_block_size(place);
+}
+
+size_t pool_usable_size(const void *ptr)
+{
+	struct pool_place place;
+
+	return usable_size(ptr, &place);
+}
+EXPORT_SYMBOL_GPL(pool_usable_size);
+
+void pool_free_sized(const void *ptr, size_t size)
+{
+	struct pool_place place;
+	size_t usable = usable_size(ptr, &place);
+
+	if (unlikely(!usable))
+		return;
+	if (unlikely(size > usable))
+		pool_report(place.pool, "wrong size", "the %zu-byte object at %p was freed as %zu",
+			    usable, ptr, size);
+	pool_free_for_caller(ptr);
+}
+EXPORT_SYMBOL_GPL(pool_free_sized);
+
+void pool_free_sensitive(const void *ptr)
+{
+	struct pool_place place;
+	size_t usable = usable_size(ptr, &place);
+
+	if (unlikely(!usable))
+		return;
+	memzero_explicit((void *)ptr, usable);
+	pool_free_for_caller(ptr);
+}
+EXPORT_SYMBOL_GPL(pool_free_sensitive);
+
+void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
+{
+	struct pool_place place;
+	size_t usable;
+	void *moved;
+
+	if (ZERO_OR_NULL_PTR(ptr))
+		return pool_alloc_for_caller(pool, size, gfp);
+	if (unlikely(!size)) {
+		pool_free_for_caller(ptr);
+		return ZERO_SIZE_PTR;
+	}
+	usable = usable_size(ptr, &place);
+	if (unlikely(!usable))
+		return NULL;
+
+	if (size <= usable) {
+		if (unlikely(gfp & POOL_GFP_SLOW) && pool_refuses(pool, size, gfp))
+			return NULL;
+		/* What is given up now must read as zero if it is taken back. */
+		if (want_init_on_alloc(gfp))
+			memset((void *)ptr + size, 0, usable - size);
+		if (place.pool->check)
+			pool_check_resize(&place, ptr, size);
+		return (void *)ptr;
+	}
+
+	moved = pool_alloc_for_caller(pool, size, gfp);
+	if (likely(moved)) {
+		memcpy(moved, ptr, usable);
+		pool_free_for_caller(ptr);
+	}
+	return moved;
+}
+EXPORT_SYMBOL_GPL(pool_realloc);
+
+static __always_inline void *duplicate(struct pool *pool, const void *src, size_t size, gfp_t gfp)
+{
+	void *copy = pool_alloc_for_caller(pool, size, gfp);
+
+	return likely(copy) ? memcpy(copy, src, size) : NULL;
+}
+
+void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp)
+{
+	return duplicate(pool, src, size, gfp);
+}
+EXPORT_SYMBOL_GPL(pool_memdup);
+
+char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp)
+{
+	size_t length;
+	char *copy;
+
+	if (!s)
+		return NULL;
+	length = strlen(s);
+	copy = duplicate(pool, s, length + 1, gfp);
+	/* @s may have changed since it was measured. */
+	if (copy)
+		copy[length] = '\0';
+	return copy;
+}
+EXPORT_SYMBOL_GPL(pool_strdup);
+
+static void destroy_action(void *pool)
+{
+	pool_destroy(pool);
+}
+
+struct pool *devm_pool_create(struct device *dev, const char *name,
+			      const struct pool_config *config)
+{
+	struct pool *pool = pool_create(name, config);
+
+	return pool && !devm_add_action_or_reset(dev, destroy_action, pool) ? pool : NULL;
+}
+EXPORT_SYMBOL_GPL(devm_pool_create);
+
+/* mempool_destroy() frees the mempool with kfree(), and so frees all of this. */
+struct reserve {
+	mempool_t mempool;
+	struct pool *pool;
+	size_t size;
+};
+
+static void *reserve_alloc(gfp_t gfp, void *data)
+{
+	struct reserve *reserve = data;
+
+	return pool_alloc(reserve->pool, reserve->size, gfp);
+}
+
+static void reserve_free(void *element, void *data)
+{
+	pool_free(element);
+}
+
+mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size)
+{
+	struct reserve *reserve;
+
+	BUILD_BUG_ON(offsetof(struct reserve, mempool));
+	if (min_nr < 0 || !size) {
+		pr_err("%s: cannot reserve %d objects of %zu bytes\n", pool->name, min_nr, size);
+		return NULL;
+	}
+	reserve = kzalloc(sizeof(*reserve), GFP_KERNEL);
+	if (!reserve)
+		return NULL;
+	reserve->pool = pool;
+	reserve->size = size;
+	if (mempool_init(&reserve->mempool, min_nr, reserve_alloc, reserve_free, reserve)) {
+		kfree(reserve);
+		return NULL;
+	}
+	return &reserve->mempool;
+}
+EXPORT_SYMBOL_GPL(pool_mempool_create);

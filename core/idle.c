@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Giving memory back: on request, under pressure, and with time. */
+
+#include "pool.h"
+#include "check.h"
+
+/*
+ * Memory takes five periods at most to leave: a batch is seen, found unused, and emptied;
+ * then its pages are seen, and found unused.
+ */
+#define DECAY_PERIOD	(3 * HZ)
+
+unsigned long pool_idle_pages(struct pool *pool)
+{
+	struct pool_node *node;
+	unsigned long pages = 0;
+
+	for_each_pool_node(node, pool)
+		pages += READ_ONCE(node->nr_idle);
+	return pages;
+}
+
+/* Empties depots until @goal pages are idle. Returns whether there was anything in them. */
+bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep)
+{
+	/* A caller that cannot sleep does a bounded share; pool_reclaim_later() does the rest. */
+	unsigned int budget = may_sleep ? UINT_MAX : 16;
+	struct pool_bin *bin;
+	bool flushed = false;
+
+	for_each_pool_bin(bin, pool) {
+		while (READ_ONCE(bin->depot)) {
+			if (pool_idle_pages(pool) >= goal || !budget--)
+				return flushed;
+			flushed |= pool_depot_flush_one(bin);
+			if (may_sleep)
+				cond_resched();
+		}
+	}
+	return flushed;
+}
+
+/* Sends each free block within @reach back to its run. Other CPUs need drain_mutex. */
+void pool_drain(struct pool *pool, enum pool_reach reach)
+{
+	pool_check_flush(pool);
+	pool_cache_drain(pool, reach);
+	pool_flush_depots(pool, ULONG_MAX, reach != POOL_THIS_CPU);
+}
+
+/* Gives up to @goal idle pages to the kernel, and returns how many. */
+unsigned long pool_release(struct pool *pool, unsigned long goal, bool may_sleep)
+{
+	unsigned long released = 0;
+	struct pool_node *node;
+
+	for_each_pool_node(node, pool)
+		released += pool_node_release(node, goal - released, may_sleep);
+	return released;
+}
+
+static void free_empty_batches(struct pool *pool)
+{
+	struct pool_bin *bin;
+
+	for_each_pool_bin(bin, pool)
+		pool_depot_free_empties(bin);
+}
+
+void pool_trim_pages(struct pool *pool)
+{
+	mutex_lock(&pool->drain_mutex);
+	pool_drain(pool, POOL_ALL_CPUS);
+	free_empty_batches(pool);
+	pool_release(pool, ULONG_MAX, true);
+	mutex_unlock(&pool->drain_mutex);
+}
+
+/* Frees every object. Nothing but the pool's own background work is using it. */
+void pool_free_all(struct pool *pool)
+{
+	struct pool_bin *bin;
+
+	mutex_lock(&pool->drain_mutex);
+	pool_check_flush(pool);
+	pool_cache_drain(pool, POOL_ALL_CPUS);
+	for_each_pool_bin(bin, pool) {
+		pool_depot_forget(bin);
+		pool_bin_reset(bin);
+	}
+	mutex_unlock(&pool->drain_mutex);
+	pool_decay_soon(pool);
+}
+
+/* The most bytes that are free, but have not yet reached their runs. */
+static size_t cached_bytes(struct pool *pool)
+{
+	return atomic_long_read(&pool->cache_room) + pool_check_delayed(pool);
+}
+
+/*
+ * Every slow path calls this. That is enough: a pool grows only on a slow path, and decay
+ * stops only once the pool is small, or has no batch left for a fast path to use.
+ */
+void pool_decay_soon(struct pool *pool)
+{
+	if (pool_held(pool) > POOL_IDLE_FLOOR && !delayed_work_pending(&pool->decay) &&
+	    !READ_ONCE(pool->dead))
+		queue_delayed_work(pool_wq, &pool->decay, DECAY_PERIOD);
+}
+
+static void decay(struct work_struct *work)
+{
+	struct pool *pool = container_of(to_delayed_work(work), struct pool, decay);
+	struct pool_node *node;
+	struct pool_bin *bin;
+
+	if (pool_held(pool) <= POOL_IDLE_FLOOR)
+		return;
+
+	mutex_lock(&pool->drain_mutex);
+	pool_check_decay(pool);
+	pool_cache_decay(pool);
+	for_each_pool_bin(bin, pool)
+		pool_depot_decay(bin);
+	for_each_pool_node(node, pool)
+		pool_node_release(node, pool_node_unused(node), true);
+	mutex_unlock(&pool->drain_mutex);
+
+	if (cached_bytes(pool) || pool_idle_pages(pool))
+		pool_decay_soon(pool);
+}
+
+/* Tries to give @goal pages to the kernel, the least missed first. Returns how many. */
+static unsigned long shrink_idle(struct pool *pool, unsigned long goal)
+{
+	long before;
+
+	mutex_lock(&pool->drain_mutex);
+	before = atomic_long_read(&pool->released);
+	pool_flush_depots(pool, goal, true);
+	if (pool_idle_pages(pool) < goal) {
+		pool_drain(pool, POOL_HOUSEKEEPING);
+		free_empty_batches(pool);
+	}
+	pool_release(pool, goal, true);
+	mutex_unlock(&pool->drain_mutex);
+	return atomic_long_read(&pool->released) - before;
+}
+
+static unsigned long shrink(struct pool *pool, unsigned long goal, gfp_t gfp, bool *more)
+{
+	unsigned long released = shrink_idle(pool, goal);
+	struct pool_demand demand = { .gfp = gfp };
+
+	*more = released >= goal;
+	if (*more || list_empty_careful(&pool->reclaimers))
+		return released;
+
+	demand.bytes = (goal - released) << PAGE_SHIFT;
+	*more = pool_reclaim(pool, &demand);
+	/* The callbacks freed into this CPU's cache, be it isolated or not. */
+	pool_cache_drain(pool, POOL_THIS_CPU);
+	return released + shrink_idle(pool, goal - released);
+}
+
+static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	struct pool *pool = pool_shrinker_data(shrinker);
+
+	if (!list_empty_careful(&pool->reclaimers))
+		return pool_held(pool);
+	return min(pool_held(pool), pool_idle_pages(pool) + PFN_UP(cached_bytes(pool)));
+}
+
+static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	gfp_t gfp = sc->gfp_mask & (GFP_KERNEL | __GFP_NOWARN);
+	bool more;
+	unsigned long released = shrink(pool_shrinker_data(shrinker), sc->nr_to_scan, gfp, &more);
+
+	/* Evictions that have not emptied a page yet are progress too. */
+	return released || more ? released : SHRINK_STOP;
+}
+
+/* Does for a caller that could not sleep what that would have done otherwise. */
+void pool_reclaim_later(struct pool *pool, size_t bytes)
+{
+	atomic_long_set(&pool->background_bytes, bytes);
+	queue_work(pool_wq, &pool->background);
+}
+
+static void background(struct work_struct *work)
+{
+	struct pool *pool = container_of(work, struct pool, background);
+	struct pool_demand demand = {
+		.bytes = atomic_long_read(&pool->background_bytes),
+		.gfp = GFP_KERNEL,
+	};
+
+	pool_reclaim(pool, &demand);
+	mutex_lock(&pool->drain_mutex);
+	pool_drain(pool, POOL_HOUSEKEEPING);
+	mutex_unlock(&pool->drain_mutex);
+	pool_decay_soon(pool);
+}
+
+static bool trim_to_limit(struct pool *pool, struct pool_demand *demand)
+{
+	unsigned long limit = pool_limit(pool), held;
+
+	if (pool_held(pool) > limit)
+		pool_trim_pages(pool);
+	held = pool_held(pool);
+	if (held <= limit)
+		return true;
+	demand->bytes = (held - limit) << PAGE_SHIFT;
+	return false;
+}
+
+/* A pool that cannot get below a new limit stops growing, and keeps no page that empties. */
+void pool_set_limit(struct pool *pool, size_t limit)
+{
+	struct pool_demand demand = { .gfp = GFP_KERNEL, .retry = trim_to_limit };
+
+	WRITE_ONCE(pool->limit, limit);
+	if (!trim_to_limit(pool, &demand))
+		pool_reclaim(pool, &demand);
+}
+
+void pool_idle_init(struct pool *pool)
+{
+	mutex_init(&pool->drain_mutex);
+	spin_lock_init(&pool->stats_lock);
+	pool->retired_at = get_completed_synchronize_rcu();
+	INIT_DELAYED_WORK(&pool->decay, decay);
+	INIT_WORK(&pool->background, background);
+}
+
+int pool_shrinker_init(struct pool *pool)
+{
+	pool->shrinker = pool_shrinker_create(pool->name, count_pages, scan_pages, pool);
+	return pool->shrinker ? 0 : -ENOMEM;
+}

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where to look for a block, cheapest first, down to the last steps before failing. */
+
+#include "pool.h"
+
+#include <linux/sched/mm.h>
+
+/* Flags that would make a first try anything but cheap. */
+#define GFP_INSISTENT	(__GFP_NOFAIL | __GFP_RETRY_MAYFAIL | __GFP_MEMALLOC)
+
+struct request {
+	struct pool *pool;
+	size_t size;
+	unsigned int class;
+	gfp_t gfp;
+	int nid;
+	bool preload;		/* only fill this CPU's cache */
+	bool at_limit;		/* why the last chunk was not had */
+	void *block;
+	struct pool_demand demand;
+};
+
+static bool may_sleep(const struct request *req)
+{
+	return gfpflags_allow_blocking(req->gfp);
+}
+
+/* Reclaims if the caller may, but kills nothing and leaves the reserves alone. */
+static gfp_t modest(const struct request *req)
+{
+	return (req->gfp & ~GFP_INSISTENT) | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOWARN;
+}
+
+/* Takes only what the page allocator has lying ready. */
+static gfp_t ready(gfp_t gfp)
+{
+	return gfp & ~(__GFP_RECLAIM | __GFP_HIGH);
+}
+
+static bool take_from_bin(struct request *req, struct pool_bin *bin, const struct pool_shape *shape)
+{
+	if (req->preload)
+		return pool_cache_load(bin, shape, NULL);
+	if (bin->class < POOL_NR_CACHED && pool_cache_load(bin, shape, &req->block))
+		return true;
+	req->block = pool_bin_alloc(bin, shape);
+	return req->block;
+}
+
+/* From what @node holds. With @any_run, a run shorter than the class likes will do. */
+static bool take(struct request *req, struct pool_node *node, gfp_t gfp, bool any_run)
+{
+	struct pool_bin *bin = pool_bin_get(node, req->class, gfp);
+	struct pool_shape shape = pool_bin_shape(bin, req->size);
+
+	if (!any_run)
+		shape.least = shape.pages;
+	return bin && take_from_bin(req, bin, &shape);
+}
+
+static struct pool_node *local_node(struct request *req)
+{
+	return pool_node(req->pool, req->nid);
+}
+
+/* From whatever the pool holds on any node that the caller accepts. */
+static bool take_anywhere(struct request *req)
+{
+	struct pool_node *node;
+
+	if (take(req, local_node(req), modest(req), true))
+		return true;
+	if (req->gfp & __GFP_THISNODE)
+		return false;
+	for_each_pool_node(node, req->pool) {
+		if (node->home != req->nid && node->home != POOL_HOME_RESERVE &&
+		    take(req, node, modest(req), true))
+			return true;
+	}
+	return false;
+}
+
+static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
+{
+	struct pool_node *node;
+	bool taken;
+
+	/* Another CPU may get to the chunk first. */
+	do {
+		node = pool_chunk_add(req->pool, req->nid, pages, gfp);
+		req->at_limit = node == ERR_PTR(-EDQUOT);
+		if (IS_ERR(node))
+			return false;
+		taken = take(req, node, gfp, true);
+		/* Getting such a page shows the right to them; a free block may have been enough. */
+		if (node->home == POOL_HOME_RESERVE)
+			pool_node_release(node, ULONG_MAX, false);
+	} while (!taken && !req->preload && pool_bin(node, req->class));
+	return taken;
+}
+
+/* Only the pages that the object cannot do without are asked for with all of @gfp. */
+static bool grow(struct request *req, gfp_t gfp)
+{
+	struct pool_shape shape = pool_bin_shape(pool_bin(local_node(req), req->class), req->size);
+	unsigned int pages;
+
+	for (pages = pool_chunk_pages(req->pool, shape.pages); pages > shape.least; pages /= 2) {
+		if (take_new_chunk(req, pages, ready(gfp)))
+			return true;
+	}
+	return take_new_chunk(req, shape.least, gfp);
+}
+
+/* Before the pool grows, what it holds and does not use is put to use, or given up. */
+static bool make_do(struct request *req)
+{
+	struct pool *pool = req->pool;
+	unsigned long need = PFN_UP(req->size);
+
+	if (pool_flush_depots(pool, pool_idle_pages(pool) + need, may_sleep(req)) &&
+	    take(req, local_node(req), modest(req), false))
+		return true;
+	/* These are in pieces too short for the request. */
+	if (need > 1 && pool_idle_pages(pool) > need + pool_held(pool) / 4)
+		pool_release(pool, need, may_sleep(req));
+	return false;
+}
+
+static bool take_cheaply(struct request *req)
+{
+	gfp_t gfp = modest(req);
+
+	req->nid = raw_cpu_read(pool_cpu_node);
+	if (take(req, local_node(req), gfp, false) || make_do(req))
+		return true;
+
+	if (nr_online_nodes > 1 &&
+	    (grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) || take_anywhere(req)))
+		return true;
+	return grow(req, gfp) || take_anywhere(req);
+}
+
+static bool pop(struct request *req)
+{
+	return pool_slot_pop(pool_slot(req->pool, req->class), &req->block);
+}
+
+/* Step 1: what other classes and other CPUs hold idle. */
+static bool recover_idle(struct request *req)
+{
+	struct pool *pool = req->pool;
+
+	pool_drain(pool, POOL_THIS_CPU);
+	if (take_anywhere(req))
+		return true;
+	if (may_sleep(req)) {
+		mutex_lock(&pool->drain_mutex);
+		pool_drain(pool, POOL_ALL_CPUS);
+		mutex_unlock(&pool->drain_mutex);
+		if (take_anywhere(req))
+			return true;
+	}
+	/* Pages that are still idle do not fit, but they count against the limit. */
+	pool_release(pool, ULONG_MAX, may_sleep(req));
+	return take_cheaply(req);
+}
+
+/* Step 2: a free block of a larger class. */
+static bool borrow(struct request *req)
+{
+	size_t alignment = pool_alignment(req->size);
+	struct pool_bin *bin;
+
+	for_each_pool_bin(bin, req->pool) {
+		unsigned int home = bin->node->home;
+
+		if (bin->class <= req->class || bin->class >= POOL_NR_SMALL ||
+		    !IS_ALIGNED(bin->size, alignment) || home == POOL_HOME_RESERVE ||
+		    (home != req->nid && (req->gfp & __GFP_THISNODE)))
+			continue;
+		req->block = pool_bin_alloc(bin, NULL);
+		if (req->block)
+			return true;
+	}
+	return false;
+}
+
+static bool retry(struct pool *pool, struct pool_demand *demand)
+{
+	struct request *req = container_of(demand, struct request, demand);
+
+	return pop(req) || recover_idle(req) || borrow(req);
+}
+
+/* Step 4: all that the caller's flags allow, the OOM killer and the reserves included. */
+static bool insist(struct request *req)
+{
+	gfp_t gfp = req->gfp;
+
+	if (!may_sleep(req))
+		gfp &= ~__GFP_NOFAIL;
+	while (!take_new_chunk(req, PFN_UP(req->size), gfp)) {
+		if (!(gfp & __GFP_NOFAIL))
+			return false;
+		memalloc_retry_wait(gfp);
+		if (retry(req->pool, &req->demand))
+			break;
+	}
+	return true;
+}
+
+static bool climb(struct request *req)
+{
+	struct pool *pool = req->pool;
+
+	/* Enough that a pool which lives at its limit comes here seldom. */
+	req->demand.bytes = max_t(size_t, PAGE_ALIGN(req->size),
+				  min_t(size_t, pool_held(pool) * (PAGE_SIZE / 64), SZ_256K));
+	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
+	req->demand.retry = retry;
+
+	/* Nothing is evicted for an object that could never fit. */
+	req->at_limit = PFN_UP(req->size) > pool_limit(pool);
+	if (req->at_limit)
+		return insist(req);
+
+	if (recover_idle(req) || borrow(req) || pool_reclaim(pool, &req->demand) || insist(req))
+		return true;
+	if (!may_sleep(req))
+		pool_reclaim_later(pool, req->demand.bytes);
+	return false;
+}
+
+/* A block of at least @size bytes, or NULL and a @cause. */
+void *pool_alloc_block(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause)
+{
+	unsigned int class = pool_class_for(size);
+	struct request req;
+	void *block;
+
+	if (pool_slot_pop(pool_slot(pool, class), &block))
+		return block;
+
+	req = (struct request){ .pool = pool, .size = size, .class = class, .gfp = gfp };
+	if (!take_cheaply(&req) && !climb(&req)) {
+		if (gfp & __GFP_NOFAIL)
+			pool_report_flags(pool, __GFP_NOFAIL);
+		*cause = req.at_limit ? POOL_FAIL_LIMIT : POOL_FAIL_NOMEM;
+	}
+	pool_decay_soon(pool);
+	return req.block;
+}
+
+/* Gets blocks of @class into this CPU's cache, without sleeping. */
+void pool_preload(struct pool *pool, unsigned int class)
+{
+	struct request req = {
+		.pool = pool,
+		.size = pool_class_size(class),
+		.class = class,
+		.gfp = GFP_ATOMIC,
+		.preload = true,
+	};
+
+	if (!take_cheaply(&req))
+		pool_reclaim_later(pool, PAGE_ALIGN(req.size));
+	pool_decay_soon(pool);
+}

@@ -1,0 +1,597 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The allocator's tiers. Calls go down only.
+ *
+ *   alloc.c    one allocation or free that the inline path could not serve
+ *   ladder.c   where to look for a block, and what to do when there is none
+ *   cache.c    per-CPU batches
+ *   depot.c    a class on a node: full batches
+ *   bin.c      a class on a node: free lists in runs of pages
+ *   chunk.c    a node's idle pages, usable by any class
+ *   page.c     the first level: the page allocator and the limit
+ *
+ * Lock order:
+ *
+ *   pool_list_mutex
+ *     pool->drain_mutex
+ *       pool->stats_lock
+ *         pool_cpu->lock
+ *           bin->lock
+ *             node->lock
+ *
+ * pool->reclaim_lock and check->lock nest with none of the spinlocks. Every spinlock is
+ * taken with interrupts off, for no more than one batch's worth of work. Nothing that may
+ * sleep is allocated under drain_mutex, because reclaim takes it. An NMI takes no lock.
+ */
+#ifndef _POOL_CORE_H
+#define _POOL_CORE_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) "pool_alloc: " fmt
+
+#include "../pool_alloc.h"
+
+#include <linux/fault-inject.h>
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+#include "run.h"
+
+#define POOL_NAME_MAX		63
+
+/* Classes: those up to POOL_CLASS_MAX, then one for each length up to eight pages. */
+#define POOL_NR_SMALL		56
+#define POOL_CACHED_PAGES	8
+#define POOL_NR_CACHED		(POOL_NR_SMALL + POOL_CACHED_PAGES)
+#define POOL_CLASS_HUGE		POOL_NR_CACHED		/* any longer object; never cached */
+#define POOL_NR_CLASSES		(POOL_CLASS_HUGE + 1)
+#define POOL_CLASS_IDLE		POOL_NR_CLASSES		/* marks pages that no class has */
+#define POOL_NR_SLOTS		(POOL_CLASS_IDLE + 1)
+
+#define POOL_CPU_ALIGN		roundup_pow_of_two(POOL_NR_SLOTS * sizeof(void *))
+#define POOL_FULLNESS_LEVELS	4
+#define POOL_SPAN_LISTS		16
+
+/* A pool this small is left as it is, however long it idles. */
+#define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
+
+/* A sanitizer needs to see each object, so it makes every pool a checked one. */
+#define POOL_SANITIZED		(IS_ENABLED(CONFIG_KASAN_GENERIC) || IS_ENABLED(CONFIG_KMSAN) || \
+				 IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))
+
+enum pool_failure {
+	POOL_FAIL_LIMIT,
+	POOL_FAIL_NOMEM,
+	POOL_FAIL_SIZE,
+	POOL_FAIL_FLAGS,
+	POOL_FAIL_INJECTED,
+	POOL_FAIL_NOLOCK,
+	POOL_NR_FAILURES
+};
+
+/**
+ * struct pool_cpu - one CPU's cache for one pool
+ * @loaded: the batches that the inline paths use. Aligned so that the address of a slot
+ *	gives this structure, and the class.
+ * @spare: a second batch, so that a working set on the edge of the first takes no shared lock
+ * @pool: the owner
+ * @lock: covers the pointers in @loaded and all of @spare. The contents of a loaded batch
+ *	belong to whoever holds the CPU's pool_guard.
+ * @retired: spares that another CPU took out of @loaded, and that may still be in use
+ * @wanted: classes that pool_alloc_nolock() has run out of
+ * @refill: loads those
+ */
+struct pool_cpu {
+	struct pool_batch *loaded[POOL_NR_SLOTS];
+	struct pool_batch *spare[POOL_NR_CACHED];
+	struct pool *pool;
+	spinlock_t lock;	/* see above */
+	DECLARE_BITMAP(retired, POOL_NR_CACHED);
+	DECLARE_BITMAP(wanted, POOL_NR_CACHED);
+	struct irq_work refill;
+};
+
+/**
+ * struct pool_bin - one class on one node
+ * @lock: covers all that changes here, and the runs' free lists
+ * @class: the class
+ * @size: its block size; 0 in POOL_CLASS_HUGE
+ * @batch_size: the capacity of new batches; grows without the lock
+ * @overflowed: a CPU has run out of room since @batch_size last grew
+ * @node: the node
+ * @runs: [0] those with nothing on their free list, then by level, fullest first
+ * @carving: the newest run, while part of it has never been handed out
+ * @carve_next: the start of that part
+ * @carve_left: the blocks in it
+ * @depot: full batches
+ * @empties: the batches that were exchanged for those
+ * @nr_depot: blocks in @depot
+ * @depot_low: the lowest @nr_depot since the last decay
+ * @depot_room: the most blocks that @depot may take
+ * @spilled: blocks that went back to their runs for lack of room, and were not yet missed
+ * @nr_out: blocks that are live, on a CPU, or in @depot
+ * @nr_free: blocks on free lists, and not yet carved
+ * @nr_runs: runs
+ * @nr_pages: their pages
+ * @allocs: allocations that no batch on a CPU has a count of
+ * @locks: times that @lock was taken
+ */
+struct pool_bin {
+	spinlock_t lock;	/* see above */
+	unsigned int class;
+	unsigned int size;
+	unsigned int batch_size;
+	bool overflowed;
+	struct pool_node *node;
+
+	struct hlist_head runs[POOL_FULLNESS_LEVELS + 1];
+	struct pool_run *carving;
+	void *carve_next;
+	unsigned int carve_left;
+
+	struct pool_batch *depot;
+	struct pool_batch *empties;
+	unsigned int nr_depot;
+	unsigned int depot_low;
+	unsigned int depot_room;
+	unsigned int spilled;
+
+	unsigned long nr_out;
+	unsigned long nr_free;
+	unsigned long nr_runs;
+	unsigned long nr_pages;
+	u64 allocs;
+	u64 locks;
+};
+
+/**
+ * struct pool_node - a pool's memory on one NUMA node, or from the emergency reserves
+ * @pool: the owner
+ * @home: the index in pool->nodes
+ * @bins: each made on first use
+ * @lock: covers all below
+ * @start_free: the next page of the newest chunk
+ * @end_free: the end of that chunk
+ * @spans: other idle pages, by length
+ * @nr_idle: pages in the chunk and the spans
+ * @idle_low: the lowest @nr_idle since the last decay
+ * @idle_shown: how much of @nr_idle MemAvailable knows of
+ * @locks: times that @lock was taken
+ */
+struct pool_node {
+	struct pool *pool;
+	unsigned int home;
+	struct pool_bin *bins[POOL_NR_CLASSES];
+
+	spinlock_t lock;	/* see above */
+	struct pool_run *start_free;
+	struct pool_run *end_free;
+	struct hlist_head spans[POOL_SPAN_LISTS];
+	unsigned long nr_idle;
+	unsigned long idle_low;
+	unsigned long idle_shown;
+	u64 locks;
+};
+
+struct pool {
+	/* Read on every path, and seldom written. */
+	struct pool_head head;
+	struct pool_cpu __percpu *cpu;
+	struct pool_check *check;	/* NULL unless each object is tracked */
+	unsigned int flags;
+	bool dead;			/* destroyed, but objects survive */
+	size_t limit;
+	unsigned long idle_max;		/* most idle pages that a node keeps */
+	unsigned long secret;		/* encodes the free lists */
+	struct mem_cgroup *memcg;
+	DECLARE_BITMAP(classes, POOL_NR_CLASSES);	/* those that have a bin */
+	char name[POOL_NAME_MAX + 1];
+
+	atomic_long_t held ____cacheline_aligned_in_smp;	/* pages */
+	atomic_long_t peak_held;
+	atomic_long_t released;		/* pages, ever */
+	atomic_long_t overhead;		/* bytes */
+	atomic_long_t cache_room;	/* bytes that all batches could hold */
+	atomic64_t undone;		/* allocations of failed bulk calls */
+	atomic64_t reclaim_calls;
+	atomic64_t failures[POOL_NR_FAILURES];
+	atomic_t warned_flags;		/* refused gfp flags */
+	atomic_t warned_size;
+
+	struct mutex drain_mutex;	/* one task at a time gives memory back */
+	spinlock_t stats_lock;		/* hides a drain's blocks in transit from statistics */
+	unsigned long retired_at;	/* RCU's state when decay last retired a batch */
+	struct delayed_work decay;
+	struct shrinker *shrinker;
+
+	spinlock_t reclaim_lock;	/* covers the four below */
+	struct list_head reclaimers;
+	struct list_head running;	/* calls of reclaimers that are under way */
+	u64 last_serial;
+	bool reclaim_paused;
+	wait_queue_head_t reclaim_wait;
+	struct work_struct background;
+	atomic_long_t background_bytes;
+
+	struct list_head link;		/* in pool_list, or among the dead */
+	struct rcu_work release;
+	struct dentry *dir;
+	atomic_t fail_nth;
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	struct fault_attr fault;
+#endif
+#if IS_ENABLED(CONFIG_KUNIT)
+	bool (*fail_pages)(struct pool *pool, gfp_t gfp, unsigned int order);
+#endif
+	struct pool_node *nodes[];	/* by node, then the reserves; made on first use */
+};
+
+#define POOL_HOME_RESERVE	nr_node_ids
+
+static inline struct pool_node *pool_node(struct pool *pool, unsigned int home)
+{
+	return READ_ONCE(pool->nodes[home]);
+}
+
+static inline struct pool_bin *pool_bin(struct pool_node *node, unsigned int class)
+{
+	return node ? READ_ONCE(node->bins[class]) : NULL;
+}
+
+static inline struct pool_node *pool_next_node(struct pool *pool, struct pool_node *prev)
+{
+	struct pool_node *node = NULL;
+	unsigned int home;
+
+	for (home = prev ? prev->home + 1 : 0; !node && home <= POOL_HOME_RESERVE; home++)
+		node = pool_node(pool, home);
+	return node;
+}
+
+/* The bin after @prev, in order of class and then of node. */
+static inline struct pool_bin *pool_next_bin(struct pool *pool, struct pool_bin *prev)
+{
+	struct pool_node *node = prev ? prev->node : NULL;
+	unsigned int class = prev ? prev->class : 0;
+
+	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
+		while ((node = pool_next_node(pool, node))) {
+			if (pool_bin(node, class))
+				return pool_bin(node, class);
+		}
+	}
+	return NULL;
+}
+
+#define for_each_pool_node(node, pool) for (node = NULL; (node = pool_next_node(pool, node));)
+#define for_each_pool_bin(bin, pool) for (bin = NULL; (bin = pool_next_bin(pool, bin));)
+
+static inline struct pool_batch * __percpu *pool_slot(struct pool *pool, unsigned int class)
+{
+	return &pool->cpu->loaded[class];
+}
+
+static inline unsigned int pool_class_for(size_t size)
+{
+	if (size <= POOL_CLASS_MAX)
+		return pool_class_of(size);
+	return min_t(size_t, POOL_NR_SMALL + PFN_UP(size) - 1, POOL_CLASS_HUGE);
+}
+
+/* The usable size that a request for @size bytes gets. */
+static inline size_t pool_round_size(size_t size)
+{
+	return size <= POOL_CLASS_MAX ? pool_compute_size(pool_class_of(size)) : PAGE_ALIGN(size);
+}
+
+/* @class is below POOL_NR_CACHED. */
+static inline size_t pool_class_size(unsigned int class)
+{
+	if (class < POOL_NR_SMALL)
+		return pool_compute_size(class);
+	return (class - POOL_NR_SMALL + 1) * PAGE_SIZE;
+}
+
+static inline size_t pool_alignment(size_t size)
+{
+	return clamp_t(size_t, size & -size, POOL_GRAIN, PAGE_SIZE);
+}
+
+/* With init_on_free, clients count on cleared memory, but idle pages hold old links. */
+static inline bool pool_wants_zero(gfp_t gfp)
+{
+	return want_init_on_alloc(gfp) || want_init_on_free();
+}
+
+static inline unsigned long pool_held(struct pool *pool)
+{
+	return atomic_long_read(&pool->held);
+}
+
+/* In pages. */
+static inline unsigned long pool_limit(struct pool *pool)
+{
+	return READ_ONCE(pool->limit) >> PAGE_SHIFT ?: ULONG_MAX;
+}
+
+/* The first page of the run that @page is in. */
+static inline struct pool_run *pool_run_of(struct page *page)
+{
+	struct pool_run *run = pool_page_run(page);
+
+	/* The words change under the bin's lock, but what is read from them does not. */
+	return data_race(run->link.pprev ? run : run - run->pages);
+}
+
+/**
+ * struct pool_place - where an address lies
+ * @pool: its pool
+ * @page: its page
+ * @class: its class, or POOL_CLASS_IDLE
+ */
+struct pool_place {
+	struct pool *pool;
+	struct page *page;
+	unsigned int class;
+};
+
+/* Returns false if @ptr is no pool's. Safe in any context. */
+static inline bool pool_locate(const void *ptr, struct pool_place *place)
+{
+	struct pool_batch **slot;
+	struct pool_cpu *cpu;
+
+	if (likely(pool_in_direct_map(ptr)))
+		place->page = pool_virt_to_page(ptr);
+	else if (virt_addr_valid(ptr))	/* memory that was added after load */
+		place->page = virt_to_page(ptr);
+	else
+		return false;
+	if (unlikely(page_ref_count(place->page) < POOL_REFS_MIN))
+		return false;
+
+	slot = raw_cpu_ptr(pool_page_slot(place->page));
+	cpu = (struct pool_cpu *)PTR_ALIGN_DOWN(slot, POOL_CPU_ALIGN);
+	place->pool = cpu->pool;
+	place->class = slot - cpu->loaded;
+	return true;
+}
+
+static inline size_t pool_block_size(const struct pool_place *place)
+{
+	if (place->class < POOL_NR_CACHED)
+		return pool_class_size(place->class);
+	return pool_run_bytes(pool_run_of(place->page));
+}
+
+/* The start of the block that @ptr is in. */
+static inline void *pool_block_of(const struct pool_place *place, const void *ptr)
+{
+	u32 offset = ptr - pool_run_start(pool_run_of(place->page));
+
+	return (void *)ptr - offset % (u32)pool_block_size(place);
+}
+
+/* ../pool_alloc.c */
+extern struct workqueue_struct *pool_wq;
+
+/* life.c */
+extern struct mutex pool_list_mutex;
+extern struct list_head pool_list;
+struct pool *pool_new(const char *name, const struct pool_config *config, bool sanitized);
+void pool_end(struct pool *pool);
+void pool_reap_soon(void);
+void pool_end_all(void);
+void pool_quiesce(struct pool *pool);
+bool pool_limit_is_valid(const char *name, size_t limit);
+
+/* page.c */
+struct pool_run *pool_pages_get(struct pool *pool, int nid, unsigned int pages, gfp_t gfp);
+void pool_pages_put(struct pool *pool, struct pool_run *run, unsigned int pages);
+void pool_pages_disown(struct pool *pool, struct pool_run *run, unsigned int pages);
+unsigned int pool_page_home(struct page *page);
+int pool_page_refs(struct pool *pool, unsigned int home);
+void *pool_meta_alloc(struct pool *pool, size_t size, gfp_t gfp, int nid);
+void pool_meta_free(struct pool *pool, void *meta, size_t size);
+
+/* chunk.c */
+struct pool_node *pool_node_get(struct pool *pool, unsigned int home, gfp_t gfp);
+struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int pages, gfp_t gfp);
+unsigned int pool_chunk_pages(struct pool *pool, unsigned int need);
+struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
+			      unsigned int pages);
+void pool_run_put(struct pool_node *node, struct pool_run *run);
+unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool may_sleep);
+unsigned long pool_node_unused(struct pool_node *node);
+
+/**
+ * struct pool_shape - the run that a bin makes if it has no free block
+ * @least: the fewest pages that will do
+ * @pages: the pages wanted
+ */
+struct pool_shape {
+	unsigned int least;
+	unsigned int pages;
+};
+
+/* bin.c */
+struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t gfp);
+struct pool_shape pool_bin_shape(struct pool_bin *bin, size_t size);
+unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
+			   const struct pool_shape *shape);
+void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n);
+void *pool_bin_alloc(struct pool_bin *bin, const struct pool_shape *shape);
+void pool_bin_free(const struct pool_place *place, void *block);
+void pool_bin_reset(struct pool_bin *bin);
+void pool_bin_disown(struct pool_bin *bin);
+
+static inline void pool_bin_lock(struct pool_bin *bin, unsigned long *flags)
+	__acquires(&bin->lock)
+{
+	spin_lock_irqsave(&bin->lock, *flags);
+	bin->locks++;
+}
+
+static inline void pool_bin_unlock(struct pool_bin *bin, unsigned long *flags)
+	__releases(&bin->lock)
+{
+	spin_unlock_irqrestore(&bin->lock, *flags);
+}
+
+/* depot.c */
+unsigned int pool_first_batch_size(unsigned int class);
+bool pool_batch_may_grow(struct pool_bin *bin);
+void pool_batch_grow(struct pool_bin *bin);
+struct pool_batch *pool_batch_new(struct pool_bin *bin);
+void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch);
+struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *batch,
+				     const struct pool_shape *shape);
+struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *batch);
+bool pool_depot_flush_one(struct pool_bin *bin);
+void pool_depot_free_empties(struct pool_bin *bin);
+void pool_depot_decay(struct pool_bin *bin);
+void pool_depot_forget(struct pool_bin *bin);
+
+/* cache.c */
+extern struct pool_batch pool_no_batch;
+DECLARE_PER_CPU(int, pool_cpu_node);
+int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
+bool pool_cache_load(struct pool_bin *bin, const struct pool_shape *shape, void **block);
+bool pool_cache_push(const struct pool_place *place, void *block);
+bool pool_cache_has_newest(const struct pool_place *place, const void *block);
+bool pool_cache_store(const struct pool_place *place, void *block);
+
+/* Whose batches a drain may take. */
+enum pool_reach {
+	POOL_THIS_CPU,		/* does not sleep */
+	POOL_OFFLINE_CPUS,
+	POOL_HOUSEKEEPING,	/* all CPUs but the isolated */
+	POOL_ALL_CPUS,
+};
+
+void pool_cache_drain(struct pool *pool, enum pool_reach reach);
+void pool_cache_decay(struct pool *pool);
+
+/* cpus.c */
+int pool_cpus_init(void);
+void pool_cpus_exit(void);
+void pool_route_allocs(struct pool *pool);
+int pool_tracing_on(void);
+void pool_tracing_off(void);
+
+/* alloc.c */
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site);
+bool pool_refuses(struct pool *pool, size_t size, gfp_t gfp);
+bool pool_inject_failure(struct pool *pool, size_t size);
+void *pool_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
+void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site);
+bool pool_find(const void *ptr, struct pool_place *place);
+void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long site, gfp_t gfp);
+void pool_recycle(const struct pool_place *place, void *block);
+void pool_free_object(const void *ptr, unsigned long site);
+void pool_free_block(const struct pool_place *place, void *block);
+
+/* For exported functions: the call is put down to their caller, not to them. */
+static __always_inline void *pool_alloc_for_caller(struct pool *pool, size_t size, gfp_t gfp)
+{
+	void *ptr;
+
+	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
+		return ptr;
+	return pool_alloc_object(pool, size, gfp, _RET_IP_);
+}
+
+static __always_inline void pool_free_for_caller(const void *ptr)
+{
+	if (unlikely(!pool_try_free(ptr)))
+		pool_free_object(ptr, _RET_IP_);
+}
+
+/* ladder.c */
+void *pool_alloc_block(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause);
+void pool_preload(struct pool *pool, unsigned int class);
+
+/* reclaim.c */
+/**
+ * struct pool_demand - what the reclaim callbacks are run for
+ * @bytes: how much to ask of them
+ * @gfp: the mask that they must obey
+ * @retry: if set, it alone decides whether the demand is met; otherwise @bytes does
+ */
+struct pool_demand {
+	size_t bytes;
+	gfp_t gfp;
+	bool (*retry)(struct pool *pool, struct pool_demand *demand);
+};
+
+void pool_reclaim_init(struct pool *pool);
+bool pool_reclaim(struct pool *pool, struct pool_demand *demand);
+int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer);
+void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer);
+void pool_reclaim_pause(struct pool *pool, bool paused);
+void pool_reclaim_exit(struct pool *pool);
+
+/* idle.c */
+void pool_idle_init(struct pool *pool);
+int pool_shrinker_init(struct pool *pool);
+void pool_decay_soon(struct pool *pool);
+unsigned long pool_idle_pages(struct pool *pool);
+bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep);
+void pool_drain(struct pool *pool, enum pool_reach reach);
+unsigned long pool_release(struct pool *pool, unsigned long goal, bool may_sleep);
+void pool_trim_pages(struct pool *pool);
+void pool_reclaim_later(struct pool *pool, size_t bytes);
+void pool_set_limit(struct pool *pool, size_t limit);
+void pool_free_all(struct pool *pool);
+
+/* defer.c */
+void pool_defer_init(void);
+void pool_defer_exit(void);
+void pool_defer_rcu(const void *ptr, struct rcu_head *head);
+void pool_defer_free(void *block);
+void pool_defer_flush(void);
+bool pool_defer_settle(void);
+
+/* nolock.c */
+void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);
+void pool_nolock_free(const void *ptr, unsigned long site);
+void pool_nolock_refill(struct irq_work *work);
+
+/* stats.c */
+/**
+ * struct pool_class_stats - one class, over all nodes and CPUs
+ * @live: objects
+ * @cached: blocks in batches, or waiting for reuse in a checked pool
+ * @free: blocks in the runs
+ * @runs: runs
+ * @held: bytes of those
+ * @live_bytes: bytes of the blocks that @live takes up
+ * @allocs: objects handed out
+ * @locks: times that a bin's lock was taken
+ */
+struct pool_class_stats {
+	unsigned long live, cached, free, runs;
+	size_t held, live_bytes;
+	u64 allocs, locks;
+};
+
+extern const char * const pool_failure_names[POOL_NR_FAILURES];
+void pool_class_stats(struct pool *pool, unsigned int class, struct pool_class_stats *stats);
+void pool_read_stats(struct pool *pool, struct pool_stats *stats);
+size_t pool_in_use(struct pool *pool);
+
+/* debugfs.c */
+void pool_debugfs_init(void);
+void pool_debugfs_exit(void);
+void pool_debugfs_add(struct pool *pool);
+
+/* report.c */
+__printf(3, 4) __cold
+void pool_report(struct pool *pool, const char *fault, const char *format, ...);
+void pool_report_flags(struct pool *pool, gfp_t refused);
+
+#endif /* _POOL_CORE_H */

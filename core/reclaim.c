@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reclaim callbacks: the SGI out-of-memory handler, in a loop that ends. */
+
+#include "pool.h"
+#include "trace.h"
+
+/* Each round calls each callback once in vain, at most. */
+#define MAX_ROUNDS	16
+/* The demand doubles, up to this, while what the callbacks free is of no use. */
+#define MAX_DEMAND	SZ_1M
+
+/* A running callback, on the stack of the task that runs it. */
+struct call {
+	struct list_head link;
+	struct pool_reclaimer *reclaimer;
+	struct task_struct *task;
+};
+
+struct progress {
+	struct pool *pool;
+	struct pool_demand *demand;
+	size_t start;		/* live bytes */
+	size_t lowest;
+	size_t claimed;		/* by the callbacks */
+	bool hopeful;		/* another round might bring more */
+};
+
+void pool_reclaim_init(struct pool *pool)
+{
+	spin_lock_init(&pool->reclaim_lock);
+	INIT_LIST_HEAD(&pool->reclaimers);
+	INIT_LIST_HEAD(&pool->running);
+	init_waitqueue_head(&pool->reclaim_wait);
+}
+
+/* Is @reclaimer, or with NULL any, running in this task, or with !@here in another? */
+static bool is_running(struct pool *pool, struct pool_reclaimer *reclaimer, bool here)
+{
+	struct call *call;
+
+	list_for_each_entry(call, &pool->running, link) {
+		if ((!reclaimer || call->reclaimer == reclaimer) && (call->task == current) == here)
+			return true;
+	}
+	return false;
+}
+
+/* Starts a call of the first callback from *@serial on that may run here. */
+static bool begin_call(struct pool *pool, struct call *call, u64 *serial, gfp_t gfp)
+{
+	struct pool_reclaimer *reclaimer;
+	unsigned long flags;
+
+	call->reclaimer = NULL;
+	call->task = current;
+
+	spin_lock_irqsave(&pool->reclaim_lock, flags);
+	list_for_each_entry(reclaimer, &pool->reclaimers, link) {
+		if (pool->reclaim_paused || reclaimer->serial < *serial ||
+		    !(gfpflags_allow_blocking(gfp) || (reclaimer->flags & POOL_RECLAIM_ATOMIC)) ||
+		    is_running(pool, reclaimer, true))
+			continue;
+		call->reclaimer = reclaimer;
+		*serial = reclaimer->serial;
+		list_add(&call->link, &pool->running);
+		break;
+	}
+	spin_unlock_irqrestore(&pool->reclaim_lock, flags);
+	return call->reclaimer;
+}
+
+/* Returns whether another task is in the same callback, and so may hold its lock. */
+static bool end_call(struct pool *pool, struct call *call)
+{
+	unsigned long flags;
+	bool contended;
+
+	spin_lock_irqsave(&pool->reclaim_lock, flags);
+	list_del(&call->link);
+	contended = is_running(pool, call->reclaimer, false);
+	if (waitqueue_active(&pool->reclaim_wait))	/* waiters hold the lock too */
+		wake_up_all(&pool->reclaim_wait);
+	spin_unlock_irqrestore(&pool->reclaim_lock, flags);
+	return contended;
+}
+
+/* Only a new low counts, so that allocations by others cannot keep the loop going. */
+static bool live_bytes_fell(struct progress *progress)
+{
+	size_t live = pool_in_use(progress->pool);
+
+	if (live >= progress->lowest)
+		return false;
+	progress->lowest = live;
+	return true;
+}
+
+static bool is_met(struct progress *progress)
+{
+	struct pool_demand *demand = progress->demand;
+
+	if (demand->retry)
+		return demand->retry(progress->pool, demand);
+	return max(progress->start - progress->lowest, progress->claimed) >= demand->bytes;
+}
+
+static size_t still_wanted(struct progress *progress)
+{
+	struct pool_demand *demand = progress->demand;
+	size_t got = progress->start - progress->lowest;
+
+	if (demand->retry)
+		return max(demand->bytes, min_t(size_t, got, MAX_DEMAND));
+	return demand->bytes - max(got, progress->claimed);
+}
+
+/* An allocation may wait for others' work. Reclaim, and a caller in a hurry, may not. */
+static bool may_wait(struct pool_demand *demand)
+{
+	return demand->retry && gfpflags_allow_blocking(demand->gfp) &&
+	       !(demand->gfp & __GFP_NORETRY) && !(current->flags & PF_MEMALLOC);
+}
+
+/* Makes the call that begin_call() started. Returns whether live bytes fell. */
+static bool make_call(struct progress *progress, struct call *call)
+{
+	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
+	size_t asked = still_wanted(progress), claimed;
+	struct pool_demand *demand = progress->demand;
+	struct pool *pool = progress->pool;
+	bool contended;
+
+	reclaim = call->reclaimer->reclaim;
+	claimed = reclaim(call->reclaimer, asked, demand->gfp);
+	contended = end_call(pool, call);
+	atomic64_inc(&pool->reclaim_calls);
+	trace_pool_reclaim(pool, reclaim, asked, claimed, demand->gfp);
+
+	progress->claimed = size_add(progress->claimed, claimed);
+	progress->hopeful |= claimed || contended;
+	if (gfpflags_allow_blocking(demand->gfp))
+		cond_resched();
+	if (live_bytes_fell(progress))
+		return true;
+	if (!may_wait(demand))
+		return false;
+
+	/* It may have freed through RCU, or failed to get its own lock. */
+	if (claimed)
+		pool_defer_settle();
+	else if (contended)
+		schedule_timeout_uninterruptible(1);
+	return live_bytes_fell(progress);
+}
+
+static bool run_round(struct progress *progress)
+{
+	struct call call;
+	u64 serial = 0;
+
+	progress->hopeful = false;
+	while (begin_call(progress->pool, &call, &serial, progress->demand->gfp)) {
+		if (!make_call(progress, &call))
+			serial++;
+		if (is_met(progress))
+			return true;
+	}
+	return false;
+}
+
+/* Step 3 of the ladder, and the shrinker's last resort. Returns whether @demand was met. */
+bool pool_reclaim(struct pool *pool, struct pool_demand *demand)
+{
+	struct progress progress = { .pool = pool, .demand = demand };
+	unsigned int round;
+
+	if (!list_empty_careful(&pool->reclaimers)) {
+		progress.start = pool_in_use(pool);
+		progress.lowest = progress.start;
+		for (round = 0; round < MAX_ROUNDS; round++) {
+			if (run_round(&progress))
+				return true;
+			if (!progress.hopeful)
+				break;
+		}
+	}
+	return may_wait(demand) && pool_defer_settle() && is_met(&progress);
+}
+
+int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	unsigned long flags;
+
+	if (!reclaimer->reclaim || (reclaimer->flags & ~POOL_RECLAIM_ATOMIC))
+		return -EINVAL;
+	if (cmpxchg(&reclaimer->pool, NULL, pool))
+		return -EBUSY;
+
+	spin_lock_irqsave(&pool->reclaim_lock, flags);
+	reclaimer->serial = ++pool->last_serial;
+	list_add_tail(&reclaimer->link, &pool->reclaimers);
+	spin_unlock_irqrestore(&pool->reclaim_lock, flags);
+	return 0;
+}
+
+/* Drops and retakes the lock. This task's own call cannot be waited for. */
+static void wait_for_calls(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	wait_event_lock_irq(pool->reclaim_wait, !is_running(pool, reclaimer, false),
+			    pool->reclaim_lock);
+}
+
+static void remove_locked(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	bool listed = READ_ONCE(reclaimer->pool) == pool && reclaimer->serial;
+
+	if (listed) {
+		list_del(&reclaimer->link);
+		reclaimer->serial = 0;
+	}
+	wait_for_calls(pool, reclaimer);
+	/* The next pool_reclaimer_add() must see the stores above. */
+	if (listed)
+		smp_store_release(&reclaimer->pool, NULL);
+}
+
+void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	spin_lock_irq(&pool->reclaim_lock);
+	remove_locked(pool, reclaimer);
+	spin_unlock_irq(&pool->reclaim_lock);
+}
+
+/* While paused, no callback runs. */
+void pool_reclaim_pause(struct pool *pool, bool paused)
+{
+	spin_lock_irq(&pool->reclaim_lock);
+	pool->reclaim_paused = paused;
+	if (paused)
+		wait_for_calls(pool, NULL);
+	spin_unlock_irq(&pool->reclaim_lock);
+}
+
+void pool_reclaim_exit(struct pool *pool)
+{
+	struct pool_reclaimer *reclaimer;
+
+	pool_reclaim_pause(pool, true);
+	spin_lock_irq(&pool->reclaim_lock);
+	while ((reclaimer = list_first_entry_or_null(&pool->reclaimers, typeof(*reclaimer), link)))
+		remove_locked(pool, reclaimer);
+	spin_unlock_irq(&pool->reclaim_lock);
+}

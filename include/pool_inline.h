@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The part of the allocator that is compiled into its clients: a push onto, and a pop
+ * from, this CPU's batch of free blocks. Nothing here is for clients to use by name.
+ *
+ * There is no test for debugging, tracing or fault injection on these paths. Whatever
+ * needs to see a call makes one of the existing tests fail instead.
+ */
+#ifndef _POOL_INLINE_H
+#define _POOL_INLINE_H
+
+#include <linux/gfp.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+#include <linux/sched/mm.h>
+
+/*
+ * Raise this with any change to what the code below assumes. It is part of the name of
+ * each symbol that this code uses, so a client built for another layout cannot load.
+ */
+#define POOL_LAYOUT 1
+
+#define pool_guard	__PASTE(pool_guard_v, POOL_LAYOUT)
+#define pool_tables	__PASTE(pool_tables_v, POOL_LAYOUT)
+#define pool_alloc_slow	__PASTE(pool_alloc_slow_v, POOL_LAYOUT)
+#define pool_free_slow	__PASTE(pool_free_slow_v, POOL_LAYOUT)
+#define pool_zero_block	__PASTE(pool_zero_block_v, POOL_LAYOUT)
+
+#define POOL_GRAIN		8
+#define POOL_SMALL_MAX		128	/* classes are POOL_GRAIN apart up to here, */
+#define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
+#define POOL_COUNT_BITS		8
+
+/* Flags that every pool refuses, and all that a cached block might not satisfy. */
+#define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
+#define POOL_GFP_SLOW		(POOL_GFP_REFUSED | __GFP_ACCOUNT)
+
+struct pool;
+
+/**
+ * struct pool_batch - a stack of free blocks of one class
+ * @state: the number of blocks in the low POOL_COUNT_BITS, and the number of pops above
+ *	them, so that one addition keeps both
+ * @next: link in a bin's depot
+ * @seen: @state as idle decay last saw it
+ * @capacity: the most blocks that fit
+ * @blocks: NULL, then the blocks, newest last
+ */
+struct pool_batch {
+	u64 state;
+	struct pool_batch *next;
+	u32 seen;
+	u32 capacity;
+	void *blocks[];
+};
+
+/**
+ * struct pool_head - the start of a struct pool
+ * @slots: each CPU's batch for each class. An unused slot is never NULL: it points to
+ *	a batch that is both empty and full.
+ */
+struct pool_head {
+	struct pool_batch * __percpu *slots;
+};
+
+/**
+ * struct pool_guard - one CPU's state, for all pools
+ * @busy: a push or pop is under way; whatever interrupts it keeps off the batches
+ * @local_refs: the reference count of a page whose blocks may be pushed here. One
+ *	comparison thus finds foreign, remote and checked pages.
+ */
+struct pool_guard {
+	bool busy;
+	int local_refs;
+};
+
+/**
+ * struct pool_tables - constants found at load
+ * @direct_start: the start of the kernel's direct map
+ * @direct_size: its size
+ * @first_page: the page at @direct_start
+ * @class_of: the class for each (size - 1) / POOL_GRAIN
+ */
+struct pool_tables {
+	unsigned long direct_start;
+	unsigned long direct_size;
+	struct page *first_page;
+	u8 class_of[POOL_CLASS_MAX / POOL_GRAIN];
+};
+
+DECLARE_PER_CPU(struct pool_guard, pool_guard);
+extern struct pool_tables pool_tables;
+
+void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
+void pool_free_slow(const void *ptr);
+void *pool_zero_block(void *block, unsigned long class);
+
+static __always_inline unsigned long pool_compute_class(size_t size)
+{
+	unsigned int shift = ilog2((size - 1) | (POOL_SMALL_MAX / 2)) - 3;
+
+	return ((size - 1) >> shift) + 8 * (shift - 3);
+}
+
+static __always_inline size_t pool_compute_size(unsigned long class)
+{
+	if (class < POOL_SMALL_MAX / POOL_GRAIN)
+		return (class + 1) * POOL_GRAIN;
+	return (class % 8 + 9) << (class / 8 + 2);
+}
+
+/* @size is 1 to POOL_CLASS_MAX. */
+static __always_inline unsigned long pool_class_of(size_t size)
+{
+	if (__builtin_constant_p(size))
+		return pool_compute_class(size);
+	return pool_tables.class_of[(size - 1) / POOL_GRAIN];
+}
+
+static __always_inline unsigned long pool_batch_count(const struct pool_batch *batch)
+{
+	return (u8)batch->state;
+}
+
+static __always_inline bool pool_batch_pop(struct pool_batch *batch, void **block)
+{
+	unsigned long count = pool_batch_count(batch);
+
+	if (unlikely(!count))
+		return false;
+	*block = batch->blocks[count];
+	batch->state += BIT(POOL_COUNT_BITS) - 1;
+	return true;
+}
+
+/* Fails on a second free of the newest block too, which the slow path then reports. */
+static __always_inline bool pool_batch_push(struct pool_batch *batch, const void *block)
+{
+	unsigned long count = pool_batch_count(batch);
+
+	if (unlikely(count == batch->capacity) || unlikely(batch->blocks[count] == block))
+		return false;
+	batch->blocks[count + 1] = (void *)block;
+	batch->state++;
+	return true;
+}
+
+/*
+ * Preemption is off. An interrupt between the test and the store does no harm: it is
+ * over before any batch is looked up.
+ */
+static __always_inline bool pool_guard_enter(void)
+{
+	if (unlikely(raw_cpu_read(pool_guard.busy)))
+		return false;
+	raw_cpu_write(pool_guard.busy, true);
+	barrier();
+	return true;
+}
+
+static __always_inline void pool_guard_leave(void)
+{
+	barrier();
+	raw_cpu_write(pool_guard.busy, false);
+}
+
+static __always_inline bool pool_slot_pop(struct pool_batch * __percpu *slot, void **block)
+{
+	preempt_disable();
+	if (pool_guard_enter()) {
+		if (pool_batch_pop(this_cpu_read(*slot), block)) {
+			pool_guard_leave();
+			preempt_enable();
+			return true;
+		}
+		pool_guard_leave();
+	}
+	preempt_enable();
+	return false;
+}
+
+/* Preemption is off. */
+static __always_inline bool pool_slot_push(struct pool_batch * __percpu *slot, const void *block)
+{
+	if (pool_guard_enter()) {
+		if (pool_batch_push(this_cpu_read(*slot), block)) {
+			pool_guard_leave();
+			return true;
+		}
+		pool_guard_leave();
+	}
+	return false;
+}
+
+static __always_inline bool pool_in_direct_map(const void *ptr)
+{
+	return (unsigned long)ptr - pool_tables.direct_start < pool_tables.direct_size;
+}
+
+/* virt_to_page() for the direct map alone, which on x86 takes half the instructions. */
+static __always_inline struct page *pool_virt_to_page(const void *ptr)
+{
+	if (IS_ENABLED(CONFIG_SPARSEMEM) && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP))
+		return virt_to_page(ptr);
+	return pool_tables.first_page +
+	       (((unsigned long)ptr - pool_tables.direct_start) >> PAGE_SHIFT);
+}
+
+static __always_inline struct pool_batch * __percpu *pool_page_slot(const struct page *page)
+{
+	return (struct pool_batch * __percpu *)page_private(page);
+}
+
+static __always_inline void *pool_zero(void *block, size_t size)
+{
+	u64 *words = block;
+	unsigned int i;
+
+	if (!__builtin_constant_p(size) || size > POOL_SMALL_MAX)
+		return pool_zero_block(block, pool_class_of(size));
+
+	/* Left to itself the compiler picks "rep stos", which is slow to start. */
+#pragma GCC unroll 16
+	for (i = 0; i < DIV_ROUND_UP(size, POOL_GRAIN); i++)
+		WRITE_ONCE(words[i], 0);
+	return block;
+}
+
+/* A cache hit must not hide a caller that sleeps where it may not. */
+static __always_inline void pool_might_alloc(gfp_t gfp)
+{
+	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
+		might_alloc(gfp);
+}
+
+static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+{
+	const struct pool_head *head = (const struct pool_head *)pool;
+
+	pool_might_alloc(gfp);
+	if (unlikely(size - 1 >= POOL_CLASS_MAX) || unlikely(gfp & POOL_GFP_SLOW) ||
+	    !pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), ptr))
+		return false;
+	/* Lets the compiler drop the caller's own test for NULL. */
+	if (!*ptr)
+		__builtin_unreachable();
+	if (want_init_on_alloc(gfp))
+		*ptr = pool_zero(*ptr, size);
+	return true;
+}
+
+static __always_inline bool pool_try_free(const void *ptr)
+{
+	struct page *page;
+
+	if (unlikely(!pool_in_direct_map(ptr)))
+		return false;
+	page = pool_virt_to_page(ptr);
+
+	preempt_disable();
+	if (likely(page_ref_count(page) == this_cpu_read(pool_guard.local_refs)) &&
+	    pool_slot_push(pool_page_slot(page), ptr)) {
+		preempt_enable();
+		return true;
+	}
+	preempt_enable();
+	return false;
+}
+
+static __always_inline void *pool_alloc_inline(struct pool *pool, size_t size, gfp_t gfp)
+{
+	void *ptr;
+
+	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
+		return ptr;
+	return pool_alloc_slow(pool, size, gfp);
+}
+
+static __always_inline void pool_free_inline(const void *ptr)
+{
+	if (unlikely(!pool_try_free(ptr)))
+		pool_free_slow(ptr);
+}
+
+/* @size is SIZE_MAX after an overflow, which fails quietly, as in kmalloc_array(). */
+static __always_inline void *pool_alloc_counted(struct pool *pool, size_t size, gfp_t gfp)
+{
+	if (unlikely(size == SIZE_MAX))
+		return pool_alloc_slow(pool, size, gfp | __GFP_NOWARN);
+	return pool_alloc_inline(pool, size, gfp);
+}
+
+#endif /* _POOL_INLINE_H */

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * pool_alloc: the exported interface, and the module's life cycle. pool_alloc.h documents
+ * the calls; core/pool.h has the map of the tiers and the lock order.
+ */
+
+#include "core/pool.h"
+
+#include <linux/module.h>
+
+static bool debug;
+module_param(debug, bool, 0600);
+MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEBUG");
+
+struct pool *pool_default __ro_after_init;
+EXPORT_SYMBOL_GPL(pool_default);
+
+struct pool_tables pool_tables __ro_after_init;
+EXPORT_SYMBOL_GPL(pool_tables);
+
+DEFINE_PER_CPU(struct pool_guard, pool_guard);
+EXPORT_PER_CPU_SYMBOL_GPL(pool_guard);
+
+struct workqueue_struct *pool_wq __ro_after_init;
+
+/* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
+static_assert(offsetof(struct pool, head) == 0);
+static_assert(offsetof(struct pool_batch, capacity) == sizeof(u64) + sizeof(void *) + sizeof(u32));
+static_assert(sizeof(struct pool_guard) == 2 * sizeof(int));
+
+struct pool *pool_create(const char *name, const struct pool_config *config)
+{
+	struct pool_config chosen = config ? *config : (struct pool_config){};
+
+	might_sleep();
+	if (READ_ONCE(debug))
+		chosen.flags |= POOL_DEBUG;
+	return pool_new(name, &chosen, POOL_SANITIZED);
+}
+EXPORT_SYMBOL_GPL(pool_create);
+
+#if IS_ENABLED(CONFIG_KUNIT)
+EXPORT_SYMBOL_GPL(pool_new);
+#endif
+
+void pool_destroy(struct pool *pool)
+{
+	might_sleep();
+	if (pool == pool_default)
+		pool_report(pool, "refused", "the default pool is shared, and cannot be destroyed");
+	else if (pool)
+		pool_end(pool);
+}
+EXPORT_SYMBOL_GPL(pool_destroy);
+
+void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
+{
+	return pool_alloc_object(pool, size, gfp, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_alloc_slow);
+
+void pool_free_slow(const void *ptr)
+{
+	pool_free_object(ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_free_slow);
+
+#undef pool_alloc
+void *pool_alloc(struct pool *pool, size_t size, gfp_t gfp)
+{
+	return pool_alloc_for_caller(pool, size, gfp);
+}
+EXPORT_SYMBOL_GPL(pool_alloc);
+
+#undef pool_free
+void pool_free(const void *ptr)
+{
+	pool_free_for_caller(ptr);
+}
+EXPORT_SYMBOL_GPL(pool_free);
+
+void __pool_free_rcu(const void *ptr, struct rcu_head *head)
+{
+	struct pool_place place;
+
+	if (pool_find(ptr, &place))
+		pool_defer_rcu(ptr, head);
+}
+EXPORT_SYMBOL_GPL(__pool_free_rcu);
+
+void *pool_alloc_nolock(struct pool *pool, size_t size)
+{
+	void *ptr;
+
+	if (likely(pool_try_alloc(pool, size, 0, &ptr)))
+		return ptr;
+	return pool_nolock_alloc(pool, size, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_alloc_nolock);
+
+void pool_free_nolock(const void *ptr)
+{
+	if (unlikely(!pool_try_free(ptr)))
+		pool_nolock_free(ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_free_nolock);
+
+int pool_register_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	return pool_reclaimer_add(pool, reclaimer);
+}
+EXPORT_SYMBOL_GPL(pool_register_reclaim);
+
+void pool_unregister_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
+{
+	might_sleep();
+	pool_reclaimer_remove(pool, reclaimer);
+}
+EXPORT_SYMBOL_GPL(pool_unregister_reclaim);
+
+size_t pool_trim(struct pool *pool)
+{
+	long before = atomic_long_read(&pool->released);
+
+	might_sleep();
+	pool_defer_flush();
+	pool_trim_pages(pool);
+	return (atomic_long_read(&pool->released) - before) << PAGE_SHIFT;
+}
+EXPORT_SYMBOL_GPL(pool_trim);
+
+void pool_reset(struct pool *pool)
+{
+	might_sleep();
+	pool_quiesce(pool);
+	pool_free_all(pool);
+	pool_reclaim_pause(pool, false);
+}
+EXPORT_SYMBOL_GPL(pool_reset);
+
+void pool_get_stats(struct pool *pool, struct pool_stats *stats)
+{
+	pool_read_stats(pool, stats);
+}
+EXPORT_SYMBOL_GPL(pool_get_stats);
+
+static void __init fill_tables(void)
+{
+	unsigned int i;
+
+	pool_tables.direct_start = PAGE_OFFSET;
+	pool_tables.direct_size = (unsigned long)high_memory - PAGE_OFFSET;
+	pool_tables.first_page = virt_to_page(high_memory - 1) -
+				 ((pool_tables.direct_size - 1) >> PAGE_SHIFT);
+	for (i = 0; i < ARRAY_SIZE(pool_tables.class_of); i++)
+		pool_tables.class_of[i] = pool_compute_class((i + 1) * POOL_GRAIN);
+}
+
+static void tear_down(void)
+{
+	pool_defer_exit();
+	pool_end_all();
+	pool_debugfs_exit();
+	pool_cpus_exit();
+	destroy_workqueue(pool_wq);
+}
+
+static int __init pool_alloc_init(void)
+{
+	int error;
+
+	fill_tables();
+	pool_defer_init();
+	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!pool_wq)
+		return -ENOMEM;
+	error = pool_cpus_init();
+	if (error) {
+		destroy_workqueue(pool_wq);
+		return error;
+	}
+
+	pool_debugfs_init();
+	pool_default = pool_create("default", NULL);
+	if (!pool_default) {
+		tear_down();
+		return -ENOMEM;
+	}
+	return 0;
+}
+/* Built in, it is ready before the drivers that use it. */
+subsys_initcall(pool_alloc_init);
+
+static void __exit pool_alloc_exit(void)
+{
+	tear_down();
+}
+module_exit(pool_alloc_exit);
+
+MODULE_DESCRIPTION("Memory pools with limits, reclaim callbacks and an inline fast path");
+MODULE_LICENSE("GPL");

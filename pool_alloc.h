@@ -1,0 +1,414 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * pool_alloc: memory pools with a limit, reclaim callbacks and an inline fast path.
+ *
+ * A pool serves objects of any size wherever kmalloc() is legal with the same flags.
+ * Its memory is not slab memory: it must never reach kfree(), kfree_rcu() or code that
+ * calls them, and it is not safe for DMA.
+ */
+#ifndef _POOL_ALLOC_H
+#define _POOL_ALLOC_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "pool_alloc needs Linux 6.1 or later"
+#endif
+
+#include <linux/mempool.h>
+#include <linux/overflow.h>
+#include <linux/slab.h>
+
+#include "include/pool_inline.h"
+
+struct device;
+
+/* The largest object. */
+#define POOL_MAX_SIZE	KMALLOC_MAX_SIZE
+
+/* Checking mode: redzones, poison, delayed reuse, and a record of who allocated and freed. */
+#define POOL_DEBUG	BIT(0)
+/* Charge the pool's pages to the cgroup that creates it. */
+#define POOL_ACCOUNT	BIT(1)
+
+/**
+ * struct pool_config - options for pool_create()
+ * @limit: the most bytes of pages that the pool may hold, or 0 for no limit
+ * @flags: %POOL_DEBUG, %POOL_ACCOUNT
+ */
+struct pool_config {
+	size_t limit;
+	unsigned int flags;
+};
+
+/* A pool with no limit, for any module's use. */
+extern struct pool *pool_default;
+
+/**
+ * pool_create() - make a pool
+ * @name: 1 to 63 bytes with no '/', white space or control character, and not "." or
+ *	"..". It is copied, and need not be unique.
+ * @config: options, or NULL for none
+ *
+ * Context: May sleep.
+ * Return: The pool, or NULL with the cause in the kernel's log.
+ */
+struct pool *pool_create(const char *name, const struct pool_config *config);
+
+/**
+ * devm_pool_create() - pool_create(), destroyed when the driver leaves the device
+ * @dev: the owner
+ * @name: as for pool_create()
+ * @config: as for pool_create()
+ *
+ * Context: May sleep.
+ * Return: The pool, or NULL.
+ */
+struct pool *devm_pool_create(struct device *dev, const char *name,
+			      const struct pool_config *config);
+
+/**
+ * pool_destroy() - end a pool and give back its pages
+ * @pool: the pool, or NULL
+ *
+ * Waits for deferred frees and running callbacks, and unregisters the callbacks. Objects
+ * that are still live are reported as a leak. They stay valid, and may still be freed.
+ *
+ * Context: May sleep. Not from one of the pool's callbacks.
+ */
+void pool_destroy(struct pool *pool);
+
+/**
+ * pool_alloc() - allocate an object
+ * @pool: the pool
+ * @size: bytes, up to %POOL_MAX_SIZE
+ * @gfp: as for kmalloc(). Zone flags and %__GFP_COMP are refused, and so is
+ *	%__GFP_ACCOUNT unless the pool has %POOL_ACCOUNT. %__GFP_ZERO clears the whole
+ *	usable size. %__GFP_NOFAIL goes past the limit rather than fail.
+ *
+ * The object is aligned to 8, and to the largest power of two that divides @size, up to
+ * a page. A direct call is inlined; the function's address can be taken too.
+ *
+ * Context: Wherever kmalloc() is legal with @gfp. May run the pool's reclaim callbacks.
+ * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL.
+ */
+void *pool_alloc(struct pool *pool, size_t size, gfp_t gfp);
+#define pool_alloc(pool, size, gfp) pool_alloc_inline(pool, size, gfp)
+
+/**
+ * pool_zalloc() - pool_alloc() with %__GFP_ZERO
+ * @pool: the pool
+ * @size: bytes
+ * @gfp: as for pool_alloc()
+ *
+ * Return: As for pool_alloc().
+ */
+static __always_inline void *pool_zalloc(struct pool *pool, size_t size, gfp_t gfp)
+{
+	return pool_alloc(pool, size, gfp | __GFP_ZERO);
+}
+
+/**
+ * pool_free() - free an object of any pool
+ * @ptr: the object, NULL or %ZERO_SIZE_PTR
+ *
+ * An address that is no pool's, and an immediate second free, are reported and ignored.
+ * A direct call is inlined; the function's address can be taken too.
+ *
+ * Context: Wherever kfree() is legal, on any CPU. Never sleeps.
+ */
+void pool_free(const void *ptr);
+#define pool_free(ptr) pool_free_inline(ptr)
+
+/* For "struct foo *p __free(pool_free) = ...". */
+#ifdef DEFINE_FREE
+DEFINE_FREE(pool_free, void *, if (!IS_ERR_OR_NULL(_T)) pool_free(_T))
+#endif
+
+/**
+ * pool_free_sized() - pool_free(), with a check of the size
+ * @ptr: as for pool_free()
+ * @size: what the caller takes the size to be. More than the usable size is reported.
+ */
+void pool_free_sized(const void *ptr, size_t size);
+
+/**
+ * pool_free_sensitive() - clear an object's whole usable size, and free it
+ * @ptr: as for pool_free()
+ */
+void pool_free_sensitive(const void *ptr);
+
+/**
+ * pool_usable_size() - how much of an object may be used
+ * @ptr: a live object, NULL or %ZERO_SIZE_PTR
+ *
+ * Context: Any.
+ * Return: At least the size asked for, or 0 if @ptr is no object.
+ */
+size_t pool_usable_size(const void *ptr);
+
+/**
+ * pool_alloc_obj() - allocate one object of a type
+ * @pool: the pool
+ * @type: the type
+ * @gfp: as for pool_alloc()
+ *
+ * Return: A pointer to @type, or NULL.
+ */
+#define pool_alloc_obj(pool, type, gfp) ((typeof(type) *)pool_alloc(pool, sizeof(type), gfp))
+
+/**
+ * pool_zalloc_obj() - pool_alloc_obj(), cleared
+ * @pool: the pool
+ * @type: the type
+ * @gfp: as for pool_alloc()
+ *
+ * Return: A pointer to @type, or NULL.
+ */
+#define pool_zalloc_obj(pool, type, gfp) pool_alloc_obj(pool, type, (gfp) | __GFP_ZERO)
+
+/**
+ * pool_alloc_objs() - allocate an array
+ * @pool: the pool
+ * @type: the type of an element
+ * @n: the number of elements
+ * @gfp: as for pool_alloc()
+ *
+ * Return: A pointer to @type, or NULL, also when the size overflows.
+ */
+#define pool_alloc_objs(pool, type, n, gfp) \
+	((typeof(type) *)pool_alloc_counted(pool, size_mul(sizeof(type), n), gfp))
+
+/**
+ * pool_zalloc_objs() - pool_alloc_objs(), cleared
+ * @pool: the pool
+ * @type: the type of an element
+ * @n: the number of elements
+ * @gfp: as for pool_alloc()
+ *
+ * Return: A pointer to @type, or NULL, also when the size overflows.
+ */
+#define pool_zalloc_objs(pool, type, n, gfp) pool_alloc_objs(pool, type, n, (gfp) | __GFP_ZERO)
+
+/**
+ * pool_zalloc_flex() - allocate a cleared structure that ends in a flexible array
+ * @pool: the pool
+ * @type: the structure's type
+ * @member: the array's name
+ * @n: the number of elements
+ * @gfp: as for pool_alloc()
+ *
+ * Return: A pointer to @type, or NULL, also when the size overflows.
+ */
+#define pool_zalloc_flex(pool, type, member, n, gfp)					\
+	((typeof(type) *)pool_alloc_counted(pool,					\
+		struct_size((typeof(type) *)NULL, member, n), (gfp) | __GFP_ZERO))
+
+/**
+ * pool_realloc() - change an object's size, by the rules of krealloc()
+ * @pool: where a new object comes from, if one is needed
+ * @ptr: the object; with NULL or %ZERO_SIZE_PTR this is pool_alloc()
+ * @size: the new size; 0 frees @ptr
+ * @gfp: as for pool_alloc(). For %__GFP_ZERO to clear all that is added, each earlier
+ *	call for the object must have had it too.
+ *
+ * The object does not move while @size is within its usable size.
+ *
+ * Context: As for pool_alloc().
+ * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL with @ptr untouched.
+ */
+void * __must_check pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp);
+
+/**
+ * pool_memdup() - copy memory into a new object
+ * @pool: the pool
+ * @src: what to copy
+ * @size: bytes
+ * @gfp: as for pool_alloc()
+ *
+ * Return: As for pool_alloc().
+ */
+void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp);
+
+/**
+ * pool_strdup() - copy a string into a new object
+ * @pool: the pool
+ * @s: the string, or NULL
+ * @gfp: as for pool_alloc()
+ *
+ * Return: The copy, or NULL on failure or if @s is NULL.
+ */
+char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp);
+
+/**
+ * pool_alloc_bulk() - allocate several objects of one size, all or none
+ * @pool: the pool
+ * @size: bytes in each
+ * @gfp: as for pool_alloc()
+ * @n: how many
+ * @objects: receives them
+ *
+ * Context: As for pool_alloc().
+ * Return: Whether it succeeded. If not, @objects holds nothing to free.
+ */
+bool __must_check pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n,
+				  void **objects);
+
+/**
+ * pool_free_bulk() - free several objects
+ * @n: how many
+ * @objects: any mix of sizes, pools and NULLs
+ *
+ * Context: As for pool_free().
+ */
+void pool_free_bulk(size_t n, void **objects);
+
+void __pool_free_rcu(const void *ptr, struct rcu_head *head);
+
+/**
+ * pool_free_rcu() - free an object after an RCU grace period
+ * @ptr: the object, or NULL
+ * @member: the name of a struct rcu_head in it, at any offset
+ *
+ * pool_trim(), pool_reset() and pool_destroy() wait for such frees; rcu_barrier() does not.
+ *
+ * Context: Any.
+ */
+#define pool_free_rcu(ptr, member)							\
+do {											\
+	typeof(ptr) __pool_ptr = (ptr);							\
+											\
+	if (__pool_ptr)									\
+		__pool_free_rcu(__pool_ptr, &__pool_ptr->member);			\
+} while (0)
+
+/**
+ * pool_alloc_nolock() - allocate where no lock may be taken
+ * @pool: the pool
+ * @size: bytes, up to eight pages
+ *
+ * Takes only what this CPU has cached. When that runs out, as on the first call for a
+ * size, the call fails, and the cache is refilled in the background.
+ *
+ * Context: Any, NMI included.
+ * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL.
+ */
+void *pool_alloc_nolock(struct pool *pool, size_t size);
+
+/**
+ * pool_free_nolock() - free where no lock may be taken
+ * @ptr: as for pool_free(), from any of the calls that allocate
+ *
+ * Context: Any, NMI included.
+ */
+void pool_free_nolock(const void *ptr);
+
+/**
+ * pool_mempool_create() - make a guaranteed reserve of a pool's objects
+ * @pool: the pool, which must outlive the reserve
+ * @min_nr: how many objects to keep in reserve
+ * @size: bytes in each
+ *
+ * Use it with mempool_alloc() and mempool_free(), and end it with mempool_destroy().
+ *
+ * Context: May sleep.
+ * Return: The reserve, or NULL.
+ */
+mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size);
+
+/* The callback is also safe where sleeping is not. */
+#define POOL_RECLAIM_ATOMIC	BIT(0)
+
+/**
+ * struct pool_reclaimer - a client's way to give memory back
+ * @reclaim: frees about @bytes of the pool's objects, and returns how many bytes it freed,
+ *	or 0 if it has nothing to give. It obeys @gfp as a shrinker would. It can run inside
+ *	any allocation in the system, so it only trylocks a lock that is held around one.
+ *	It may free and allocate, holds no lock of the pool, and is never re-entered in
+ *	one task, though several tasks may run it at once.
+ * @flags: %POOL_RECLAIM_ATOMIC
+ *
+ * The client leaves all other fields zero.
+ */
+struct pool_reclaimer {
+	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
+	unsigned int flags;
+	/* private: */
+	struct pool *pool;
+	struct list_head link;
+	u64 serial;
+};
+
+/**
+ * pool_register_reclaim() - have a callback run when memory is short
+ * @pool: the pool
+ * @reclaimer: the callback
+ *
+ * Callbacks run in order of registration, at the pool's limit and under system-wide
+ * memory pressure.
+ *
+ * Return: 0, -EBUSY if @reclaimer is registered, or -EINVAL if it has no function or an
+ * unknown flag.
+ */
+int pool_register_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer);
+
+/**
+ * pool_unregister_reclaim() - remove a callback, and wait for its running calls
+ * @pool: the pool
+ * @reclaimer: the callback. Nothing happens if it is not registered with @pool.
+ *
+ * Context: May sleep. Not from the callback itself.
+ */
+void pool_unregister_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer);
+
+/**
+ * pool_trim() - give every page without a live object back to the kernel
+ * @pool: the pool
+ *
+ * Context: May sleep.
+ * Return: The bytes given back.
+ */
+size_t pool_trim(struct pool *pool);
+
+/**
+ * pool_reset() - free all of a pool's objects at once
+ * @pool: a pool that nothing else is using, a mempool included
+ *
+ * Waits for deferred frees and running callbacks. The time grows with the number of pages,
+ * which the pool keeps for reuse.
+ *
+ * Context: May sleep. Not from one of the pool's callbacks.
+ */
+void pool_reset(struct pool *pool);
+
+/**
+ * struct pool_stats - what pool_get_stats() reports
+ * @held: bytes of pages
+ * @peak_held: the most that @held has been
+ * @in_use: bytes in live objects, at their usable size
+ * @overhead: bytes outside those pages: per-CPU state, batches, descriptors
+ * @allocs: objects handed out
+ * @failures: calls that returned NULL
+ * @reclaim_calls: calls of reclaim callbacks
+ * @shared_locks: times that a lock shared between CPUs was taken to move memory
+ */
+struct pool_stats {
+	size_t held, peak_held;
+	size_t in_use;
+	size_t overhead;
+	u64 allocs;
+	u64 failures;
+	u64 reclaim_calls;
+	u64 shared_locks;
+};
+
+/**
+ * pool_get_stats() - read a pool's statistics, which are exact while it is quiet
+ * @pool: the pool
+ * @stats: receives them
+ *
+ * Context: As for pool_free().
+ */
+void pool_get_stats(struct pool *pool, struct pool_stats *stats);
+
+#endif /* _POOL_ALLOC_H */
