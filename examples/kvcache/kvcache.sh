@@ -26,8 +26,7 @@ kv_fill() {
 		gsub(/ /, ".", padding)
 		for (i = 1; i <= count; i++) {
 			print prefix i "=" substr(prefix i padding, 1, sizes[1 + i % 12])
-			if (fflush())
-				exit 1
+			fflush()
 		}
 	}' >/dev/kvcache
 }

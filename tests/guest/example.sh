@@ -65,14 +65,12 @@ check "the oldest entries were evicted" refuses intact round1- 1 500
 check "the newest are intact" intact round12- 400 500
 check "the cache fills its limit" [ "$(pool_stat kvcache in_use)" -gt $((LIMIT / 2)) ]
 
-writers=
+before=$(pool_stat kvcache allocs)
 for prefix in same same other; do
 	kv_fill $prefix 3000 &
-	writers="$writers $!"
 done
-for writer in $writers; do
-	check "a writer that ran beside others stored everything" wait "$writer"
-done
+wait
+check "writers side by side store everything" [ "$(pool_stat kvcache allocs)" = $((before + 9000)) ]
 kv_fill same 100
 check "the table is sound afterwards" intact same 1 3000
 check "no allocation failed" [ "$(pool_stat kvcache failures)" = 0 ]

@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash source=/dev/null disable=SC2016
+# pooltop against the real module: its messages, its reports, and the live view inside tmux.
+# kernels: 6.12
+# guest: --module tests/puppet --file tests/puppet/puppet.sh --timeout 500
+# guest: --program pooltop --program jq --program tmux
+
+. /puppet.sh
+export LANG=C.UTF-8
+
+names() {
+	pooltop -d 0 "$@" | awk 'NR > 2 { printf "%s ", $NF }'
+}
+
+# json FILTER [JQ_OPTION...]: holds for /tmp/json.
+json() {
+	jq -e "$@" /tmp/json >/dev/null
+}
+
+only_ascii() {
+	[ "$(tr -d '\n -~' <"$1" | wc -c)" = 0 ]
+}
+
+on_screen() {
+	tmux capture-pane -p | grep -qE -e "$1"
+}
+
+# soon COMMAND...: waits for the command to succeed.
+soon() {
+	for _ in $(seq 300); do
+		"$@" && return
+		sleep 0.1
+	done
+	tmux capture-pane -p
+	return 1
+}
+
+line_is() {
+	tmux capture-pane -p | sed -n "$1p" | grep -qE -e "$2"
+}
+
+resize_to() {
+	tmux resize-window -x "$1" -y "$2"
+}
+
+mkdir -p /etc /dev/pts
+mount -t devpts pts /dev/pts
+printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+
+# Messages
+check "it says when the module is not loaded" says 'module is not loaded' pooltop
+insmod pool_alloc.ko
+insmod puppet.ko
+check "when the user is not root" says 'only root' su nobody -c pooltop
+umount /sys/kernel/debug
+check "when debugfs is not mounted" says 'debugfs is not mounted' pooltop
+mkdir /elsewhere
+mount -t debugfs debug /elsewhere
+check "it finds debugfs elsewhere" [ "$(names)" = 'default ' ]
+umount /elsewhere
+mount -t debugfs debug /sys/kernel/debug
+check "an unknown pool is an error" says "no pool is called 'nope'" pooltop nope
+check "so is an unknown sort key" says "cannot sort by 'z'" pooltop -s z
+for delay in soon -1 nan 1e9 0.001 ''; do
+	check "and a delay of '$delay'" says 'the delay must be' pooltop -d "$delay"
+done
+check "and a full disk" says 'No space left' sh -c 'pooltop -d 0 >/dev/full'
+
+# Figures
+puppet create 0 8388608 0 big
+puppet create 1 1048576 0 tight
+puppet alloc 0 4096 512
+puppet alloc 0 24 1000
+puppet alloc 0 8192 1
+refuses puppet alloc 1 64 20000
+check "the largest pool comes first" [ "$(names)" = 'big tight default ' ]
+check "sorting takes a letter" [ "$(names -s u)" = 'tight big default ' ]
+check "or a word, and reverses" [ "$(names --sort=NAME -r)" = 'tight default big ' ]
+check "pools can be named" [ "$(names default tight)" = 'tight default ' ]
+pooltop -c -d 0 >/tmp/text
+check "a row shows limit, use and failures" grep -qE ' 1\.0M +(9.|100)% +- +[0-9]+ +1 tight$' /tmp/text
+check "failures have a cause" grep -qE '^tight: .*failures_limit 1' /tmp/text
+check "classes are listed" grep -qE '^ +4096 +2\..M +512 ' /tmp/text
+
+pooltop --json -d 0 big >/tmp/json
+for key in held peak_held in_use overhead limit allocs failures reclaim_calls; do
+	check "JSON has $key" json ".pools[0].$key == $(pool_stat big $key)"
+done
+check "and waste" json '.pools[0] | .waste == .held - .in_use and .rate == null'
+check "and classes" json '[.pools[0].classes[] | [.size, .live]] | sort ==
+	[[null, 1], [24, 1000], [4096, 512]]'
+
+(while [ ! -e /tmp/stop ]; do puppet alloc 0 8 100 && puppet free 0; done) &
+pooltop --json >/tmp/json
+touch /tmp/stop
+wait
+check "a busy pool has a rate" json '.pools[] | select(.name == "big") | .rate > 0'
+check "an idle one has 0" json '.pools[] | select(.name == "tight") | .rate == 0'
+
+# Names: quotes, UTF-8, broken UTF-8, an 8-bit escape sequence, a right-to-left override
+slot=10
+for name in '"q"\\%s%n' 'voilà-池' 'bad\0377\0303' 'csi\02332J' 'rtl\0342\0200\0256x'; do
+	puppet create $((slot += 1)) 0 0 "$(printf '%b' "$name")"
+done
+pooltop --json -d 0 >/tmp/json
+check "JSON is plain ASCII" only_ascii /tmp/json
+for name in '"\"q\"\\%s%n"' '"voilà-池"' '"rtl\u202ex"'; do
+	check "and keeps the name $name" json "any(.pools[]; .name == $name and (.name_escaped | not))"
+done
+check "broken UTF-8 is escaped" json 'any(.pools[]; .name == "bad\\xff\\xc3" and .name_escaped)'
+pooltop -c -d 0 >/tmp/text
+for name in '"q"\x5c%s%n' 'voilà-池' 'bad\xff\xc3' 'csi\x9b2J' 'rtl\xe2\x80\xaex'; do
+	check "a table shows $name" grep -qF -e " $name" /tmp/text
+done
+LANG=C pooltop -c -d 0 >/tmp/text
+check "and plain ASCII in the C locale" only_ascii /tmp/text
+
+# The live view
+puppet alloc 0 4096 512
+tmux new-session -d -x 80 -y 24 'TERM=screen pooltop -d 0.2; echo "exit $?"; sleep 1000'
+check "the live view lists the pools" soon on_screen '^8 pools: '
+check "in UTF-8" soon on_screen ' voilà-池$'
+check "with the first one's classes" soon on_screen '^ +4096 +2\..M +512 '
+puppet alloc 0 4096 100
+check "it follows the pool" soon on_screen '^ +4096 +2\..M +612 '
+tmux send-keys Down
+check "the cursor chooses a pool" soon on_screen '^tight: '
+puppet destroy 1
+check "which may vanish" soon on_screen '^7 pools: '
+tmux send-keys n R
+check "keys sort" soon line_is 3 ' voilà-池$'
+tmux send-keys R h
+resize_to 36 6
+check "a narrow terminal keeps the names" soon line_is 2 '^ +HELD +USE +ALLOC/S NAME$'
+tmux send-keys Tab
+check "a short one shows the classes on Tab" soon line_is 4 '^ +4096 '
+tmux send-keys Tab
+resize_to 1 1
+tmux send-keys End Tab NPage Tab Home
+resize_to 100 30
+check "it comes back from one cell" soon line_is 2 'HELD +PEAK +IN-USE'
+
+# Many pools, and pools that come and go
+for slot in $(seq 20 1019); do
+	puppet create "$slot" 0 0 "many$slot"
+done
+check "it shows 1,000 more" soon on_screen '^1007 pools: '
+tmux send-keys n End PPage
+check "and scrolls through them" soon on_screen ' many1019$'
+tmux send-keys q
+check "q quits" soon on_screen '^exit 0$'
+pooltop --json -d 0 >/tmp/json
+check "JSON has each of them once" json '[.pools[].name] | length == 1007 and (unique | length) == 1007'
+for slot in $(seq 40 1019); do
+	puppet destroy "$slot"
+done
+
+# Pools go in the background for as long as the reports take.
+rm /tmp/stop
+(while [ ! -e /tmp/stop ]; do
+	for slot in $(seq 20 39); do puppet destroy "$slot" && puppet create "$slot" 0 0 "churn$slot"; done
+done) &
+for _ in $(seq 30); do
+	pooltop --json -d 0 || fail "a report failed while pools came and went" >&2
+done >/tmp/json
+touch /tmp/stop
+wait
+check "reports stay whole while pools come and go" \
+	json --slurp 'length == 30 and all(.[].pools[]; .overhead != null)'
+
+tmux respawn-pane -k 'TERM=screen pooltop -d 0.2; echo "exit $?"; sleep 1000'
+soon on_screen ' pools: '
+rmmod puppet pool_alloc
+check "the live view ends when the module goes" soon on_screen '^exit 1$'
+check "and says why" on_screen 'module is not loaded|cannot read'
+tmux kill-server
