@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CLIENTS_H
+#define CLIENTS_H
+
+#include <linux/init.h>
+#include <pool_alloc.h>
+
+extern struct pool *client_pool;
+
+/* Each runs a client's own self-test @rounds times. Returns 0 if it always passes. */
+int __init run_allowedips(unsigned int rounds);
+int __init run_objagg(unsigned int rounds);
+int __init run_ratelimiter(unsigned int rounds);
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The object aggregation library and its test module. */
+#include <linux/idr.h>
+#include <linux/module.h>
+#include <linux/random.h>
+#include <linux/rhashtable.h>
+#include <linux/sort.h>
+#include <linux/tracepoint.h>
+
+#include "redirect.h"
+
+/* The two files are modules of their own; here they are parts of one. */
+#undef EXPORT_SYMBOL
+#undef module_init
+#undef module_exit
+#undef pr_fmt
+#define EXPORT_SYMBOL(symbol)
+#define module_init(function)
+#define module_exit(function)	static typeof(function) function __maybe_unused
+
+#include <lib/test_objagg.c>
+#include <lib/objagg.c>
+
+int __init run_objagg(unsigned int rounds)
+{
+	int err = 0;
+
+	while (!err && rounds--)
+		err = test_objagg_init();
+	return err;
+}
