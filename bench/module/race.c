@@ -12,17 +12,17 @@
 #define MAX_HEAPS	100
 
 /* A sample this many times longer than it must be hardly feels a cold start. */
-#define LONG_SAMPLE	25
+#define LONG_SAMPLE	100
 
-static unsigned int rounds = 21;
+static unsigned int rounds = 41;
 module_param(rounds, uint, 0644);
 MODULE_PARM_DESC(rounds, "Samples of each contender, from 1 to 101");
 
-static unsigned int sample_us = 1000;
+static unsigned int sample_us = 250;
 module_param(sample_us, uint, 0644);
 MODULE_PARM_DESC(sample_us, "A loop is repeated until a sample takes this long");
 
-static unsigned int row_ms = 1500;
+static unsigned int row_ms = 1000;
 module_param(row_ms, uint, 0644);
 MODULE_PARM_DESC(row_ms, "After this long a row stops early, at an odd number of rounds");
 

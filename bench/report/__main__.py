@@ -44,7 +44,7 @@ def report(files: Sequence[Path], chart: Path | None, pages: Sequence[Path]) -> 
     if not gauges:
         raise BadResults("no row was measured; docs/benchmarks.md lists the rows of each gauge")
     parts = [*map(details, gauges), losses(gauges)]
-    if len(gauges) > 1:
+    if sum(bool(gauge.headline) for gauge in gauges) > 1:
         parts.append(headline(gauges))
     print("\n\n".join(filter(None, [*parts, targets(gauges)])))
 

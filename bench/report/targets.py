@@ -43,6 +43,8 @@ TARGETS = [
     Target("Bulk calls", "native", "bulk/", 2),
     Target("RCU, realloc, strdup, nolock, pointer", "native|instructions-7.3", COUNTERPARTS, 1),
     Target("Objects over 4096 bytes", "native", "large/", 1),
+    Target("The same, against kmalloc alone", "native", "large/", 1,
+           figure=lambda row: row.figures["kmalloc"] / row.pool),
     Target("pool_reset of a million objects", "native", "reset/", 20),
     Target("Cold start", "native", "start/first", 1),
     Target("Create and destroy", "native", "start/.*create", 1),
