@@ -13,12 +13,6 @@ run() {
 	eval "$*"
 }
 
-# The files are plain words; this lines their columns up.
-show() {
-	echo "\$ cat $1"
-	awk '{ for (i = 1; i <= NF; i++) printf(i == 1 ? "%-17s" : " %9s", $i); print "" }' "$1"
-}
-
 comment "Linux $(uname -r), $(nproc) CPUs. Load the allocator, and a cache limited to 4 MiB."
 run insmod pool_alloc.ko
 run insmod kvcache.ko limit_mb=4
@@ -32,11 +26,11 @@ until [ "$(pool_stat kvcache reclaim_calls)" -gt 0 ]; do
 	sleep 0.1
 done
 run "cd $POOLS"
-show pools
-show kvcache/classes
+run cat pools
+run cat kvcache/classes
 wait "${first:?}"
 wait "${second:?}"
-show kvcache/stats
+run cat kvcache/stats
 
 comment "The first entry has been evicted; a new one is there."
 run kv_get greeting || true
@@ -46,11 +40,11 @@ run kv_get farewell
 comment "Lower the limit while it runs."
 run 'echo 1M >kvcache/limit'
 run kv_fill c 2000
-show pools
+run cat pools
 
 comment "Unload. Every page goes back."
 run "cd /"
 run rmmod kvcache
 run "echo 1 >$POOLS/default/trim"
-show "$POOLS/pools"
+run cat "$POOLS/pools"
 run rmmod pool_alloc
