@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The torture test. Actors in every context use a few shared pools (arenas), while
+ * disturbers trim, shrink and unplug CPUs under them. Each actor books what it did in a
+ * ledger of its own. Between rounds the director stops them all, compares the ledgers
+ * with the pools' statistics, and resets or destroys some of the pools.
+ *
+ * Actors share nothing but xchg(), so the test adds no lock that could hide a race.
+ */
+#ifndef POOL_TORTURE_H
+#define POOL_TORTURE_H
+
+#include <linux/atomic.h>
+#include <linux/hash.h>
+#include <linux/mempool.h>
+#include <linux/prandom.h>
+#include <linux/printk.h>
+#include <linux/sizes.h>
+#include <pool_alloc.h>
+
+/* Makes scripts/guest show a line of the log. */
+#define SHOWN "guest| "
+
+enum role {
+	/* These allocate and free. */
+	ROLE_TASK,
+	ROLE_PREEMPTER,
+	ROLE_SOFTIRQ,
+	ROLE_HARDIRQ,
+	ROLE_NMI,
+	ROLE_CALLBACK,
+	/* A disturber that calls into the pools, and one that acts on the whole system. */
+	ROLE_MEDDLER,
+	ROLE_SYSTEM,
+	ROLE_DIRECTOR,
+	NR_ROLES
+};
+
+#define ALL_ROLES	GENMASK(NR_ROLES - 1, 0)
+#define NR_ARENAS	7
+#define MAX_OPERATIONS	32
+#define RESERVE_SIZE	96
+
+/* An object and what it must contain. An item with no object is empty. */
+struct item {
+	void *ptr;
+	struct arena *arena;
+	unsigned long tag;
+	size_t size, usable;
+};
+
+struct ledger {
+	long in_use;
+	u64 allocs, failures;
+};
+
+struct actor {
+	struct list_head node;
+	const char *name;
+	enum role role;
+	atomic_t gate;
+	struct rnd_state random;
+	unsigned long last_tag;
+
+	/* What the context of the current step allows. */
+	gfp_t gfp;
+	bool nolock_only;
+	unsigned int burst;
+
+	/* The first @count items hold objects. The tide turns when none or all do. */
+	struct item **items;
+	unsigned int count, capacity;
+	bool ebbing;
+
+	/* One for each arena, and one for the survivors of destroyed pools. */
+	struct ledger ledgers[NR_ARENAS + 1];
+	u64 steps, done[MAX_OPERATIONS];
+};
+
+struct callback {
+	struct pool_reclaimer reclaimer;
+	struct arena *arena;
+	struct actor *actor;
+	struct task_struct *running_in;
+	bool registered;
+};
+
+/* A series of pools of one kind. Actors find it changed only after a quiet point. */
+struct arena {
+	const char *name;
+	struct pool_config config;
+	size_t ceiling;		/* what held may never pass; 0: anything goes */
+	bool is_default;
+	bool is_managed;	/* made by devm_pool_create() */
+	bool overdraws;		/* sees __GFP_NOFAIL at its limit */
+
+	struct pool *pool;
+	struct device *device;
+	mempool_t *reserve;
+	struct ledger total;
+	atomic_long_t reclaim_calls;
+	struct callback callbacks[2];
+};
+
+/* main.c */
+extern unsigned long long torture_seed;
+extern unsigned int torture_gap_us, torture_nap_ms;
+extern bool torture_rcu_round;
+
+bool torture_failed(void);
+__printf(1, 2) void torture_fail(const char *format, ...);
+
+#define require(condition, ...) \
+	(likely(condition) || (torture_fail(__VA_ARGS__), false))
+
+/* actor.c */
+extern struct list_head actors;
+extern const char *const role_names[NR_ROLES];
+
+#define for_each_actor(actor) list_for_each_entry(actor, &actors, node)
+
+struct actor *actor_create(enum role role, const char *name, unsigned int capacity);
+void actors_destroy(void);
+bool actor_enter(struct actor *actor);
+void actor_leave(struct actor *actor);
+void actors_hold(unsigned long roles);
+void actors_release(unsigned long roles);
+
+static inline bool role_is_nolock_only(enum role role)
+{
+	return role == ROLE_NMI || (role == ROLE_HARDIRQ && IS_ENABLED(CONFIG_PREEMPT_RT));
+}
+
+static inline u32 random_below(struct actor *actor, u32 bound)
+{
+	return reciprocal_scale(prandom_u32_state(&actor->random), bound);
+}
+
+static inline bool one_in(struct actor *actor, u32 n)
+{
+	return !random_below(actor, n);
+}
+
+/* A value whose every byte differs from one call to the next, and between actors. */
+static inline unsigned long next_tag(struct actor *actor)
+{
+	actor->last_tag += (unsigned long)GOLDEN_RATIO_64;
+	return actor->last_tag;
+}
+
+/* item.c */
+int items_create(void);
+void items_destroy(void);
+struct item *item_create(void);
+void pattern_write(void *ptr, size_t size, unsigned long tag);
+bool pattern_check(const void *ptr, size_t size, unsigned long tag, const char *what);
+bool book_alloc(struct actor *actor, struct item *item, struct arena *arena, void *ptr,
+		size_t size, gfp_t gfp);
+void book_free(struct actor *actor, struct item *item);
+void item_fill(struct actor *actor, struct item *item);
+bool item_check(const struct item *item);
+void *item_release(struct actor *actor, struct item *item);
+void item_exchange(struct actor *actor, struct item **item);
+void items_check_all(void);
+void items_visit(struct actor *director, struct arena *arena,
+		 void (*visit)(struct actor *director, struct item *item));
+
+/* operations.c */
+void operations_refocus(struct actor *actor);
+void operations_step(struct actor *actor);
+void operations_defer_frees(struct actor *director, struct arena *arena);
+void operations_unpublish(struct actor *director);
+bool operations_covered(unsigned long roles, bool complain);
+void operations_print(void);
+
+/* arena.c */
+extern struct arena arenas[NR_ARENAS + 1];
+
+static inline struct ledger *ledger_of(struct actor *actor, const struct arena *arena)
+{
+	return &actor->ledgers[arena - arenas];
+}
+
+int arenas_open(struct actor *director);
+void arenas_audit(struct actor *director);
+void arenas_renew(struct actor *director, unsigned int round);
+void arenas_close(struct actor *director);
+void arena_get_stats(struct arena *arena, struct pool_stats *stats);
+bool arenas_covered(bool complain);
+void arenas_print(void);
+
+/* reclaim.c */
+int callbacks_create(struct arena *arena);
+void callback_register(struct callback *callback);
+void callback_unregister(struct callback *callback);
+
+/* contexts.c */
+int contexts_start(void);
+void contexts_stop(void);
+unsigned long contexts_roles(void);
+void contexts_migrate_one(struct actor *actor);
+
+/* disturbers.c */
+int disturbers_start(void);
+void disturbers_stop(void);
+
+#endif /* POOL_TORTURE_H */
