@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# kernels: debug
+# guest: --module tests/probes --file tests/probes/probe.sh --memory 384 --timeout 600
+#
+# kmemleak finds exactly the objects that were leaked. Each case has a size of its own.
+
+# shellcheck source=tests/probes/probe.sh
+. /probe.sh
+
+KMEMLEAK=/sys/kernel/debug/kmemleak
+
+# An object is reported once it is five seconds old and two scans found it unchanged.
+scan() {
+	sleep 5
+	put scan $KMEMLEAK
+	put scan $KMEMLEAK
+	awk '/^unreferenced object/ { size = $5 + 0 }
+	     size && /\[(probe|pool_alloc)\]/ { print size; size = 0 }' $KMEMLEAK >/tmp/leaks
+}
+
+# leaked DESCRIPTION COUNT SIZE
+leaked() {
+	check "$1" [ "$(grep -cx "$3" /tmp/leaks)" = "$2" ]
+	sed -i "/^$3\$/d" /tmp/leaks
+}
+
+nothing_else() {
+	check "nothing else is reported" [ "$(sort -n /tmp/leaks | uniq -c)" = "" ]
+}
+
+# A stale pointer on a stack would hide a leak.
+put stack=off $KMEMLEAK
+insmod pool_alloc.ko
+insmod probe.ko
+
+# Not leaks: objects that were reset, freed or are referenced, and what they refer to.
+probe alloc 0-99 40
+probe alloc 100-101 12288
+probe reset
+probe alloc 0-999 48
+probe alloc 1000-1003 20480
+probe free 0-499,1000-1001
+probe free_rcu 500-999,1002-1003
+probe alloc_bulk 0 56
+probe free_bulk 0
+probe forget 0-1003
+probe zalloc 0-99:1/2 40
+probe adopt 0-99:1/2 32 72
+probe zalloc 100 16384
+probe adopt 100 16376 72
+probe alloc 102 16
+probe realloc 102 2000
+probe adopt 102 1992 72
+
+# Leaks: more than a page of objects, all of which have been through the caches before.
+probe alloc 1000-1299 64
+probe free 1000-1299
+probe zalloc 1000-1299 64
+probe zalloc 1300-1301 8192
+probe zalloc 1302 96
+probe adopt 1302 0 192
+probe flip 1000-1302
+probe zalloc 1400 112
+probe adopt 1400 64 256
+probe free 1400
+probe forget 1400
+
+reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan
+leaked "every leaked small object" 300 64
+leaked "every leaked large object" 2 8192
+leaked "a leaked object" 1 96
+leaked "and the kmalloc object that only it refers to" 1 192
+leaked "a kmalloc object that only a freed object refers to" 1 256
+nothing_else
+check "the report names the caller" grep -q 'probe_zalloc+' $KMEMLEAK
+
+probe flip 1000-1303,1401
+probe free 1000-1302
+probe kfree 1303,1401
+probe forget 1000-1401
+
+# Survivors of their pool are still followed.
+probe zalloc 2000 88
+probe flip 2000
+expect 'pool_alloc: probe: leak' probe destroy
+reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan
+leaked "the one survivor that nothing refers to" 1 88
+nothing_else
+
+probe flip 1-103:1/2,2000
+probe kfree 1-103:1/2
+probe free 0-102:1/2,2000
+rmmod probe
+rmmod pool_alloc
+check "kmemleak is still on" scan
+nothing_else

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# init_on_alloc and init_on_free mean for a pool what they mean for slab.
+
+# shellcheck source=tests/probes/probe.sh
+. /probe.sh
+
+SECRET=0xa5
+
+# secrets SLOTS SIZE: prints "none" or "some".
+secrets() {
+	if [ "$(measure count "$1" "$2" $SECRET)" = 0 ]; then echo none; else echo some; fi
+}
+
+# contents SLOTS COUNT SIZE: prints "zero", or what secrets does.
+contents() {
+	if [ "$(measure count "$1" "$3" 0)" = $(($2 * $3)) ]; then echo zero; else secrets "$1" "$3"; fi
+}
+
+# observe ALLOC FREE SIZE: prints what is left of a secret after the free, and on reuse.
+observe() {
+	# Every other object stays, so that the freed ones' pages do too.
+	probe "$1" 0-511 "$3"
+	probe fill 0-511 "$3" $SECRET
+	probe "$2" 0-511:1/2
+	printf '%s ' "$(secrets 0-511:1/2 "$3")"
+	probe "$1" 0-511:1/2 "$3"
+	contents 0-511:1/2 256 "$3"
+	probe "$2" 0-511
+}
+
+# left_by VERB...: prints what that way of freeing slots 0-7 leaves of their secrets.
+left_by() {
+	probe alloc 0-15 200
+	probe fill 0-15 200 $SECRET
+	probe copy 0-7 100
+	probe "$@"
+	# Finishes a deferred free. Other objects keep these pages from the kernel's own wipe.
+	[ "${1%% *}" != free_rcu ] || probe trim
+	secrets 100-107 200
+	probe reset
+}
+
+# behaves AFTER_FREE ON_REUSE
+behaves() {
+	insmod pool_alloc.ko
+	insmod probe.ko
+	for size in 16 24 64 200 4096 16384; do
+		check "slab, $size bytes: $*" [ "$(observe kmalloc kfree $size)" = "$*" ]
+		check "pool, $size bytes: $*" [ "$(observe alloc free $size)" = "$*" ]
+	done
+	check "a constant size: $*" [ "$(observe alloc_64 free 64)" = "$*" ]
+	check "pool_zalloc: $1 zero" [ "$(observe zalloc free 200)" = "$1 zero" ]
+	for free in 'free_sized 0-7 200' 'free_bulk 0' 'free_rcu 0-7' 'realloc 0-7 1000'; do
+		check "$free: $1" [ "$(left_by "$free")" = "$1" ]
+	done
+	check "pool_free_sensitive: none" [ "$(left_by free_sensitive 0-7)" = none ]
+	[ "$1" = some ] || check "pool_reset: none" [ "$(left_by reset)" = none ]
+
+	probe alloc 0-7 200
+	probe fill 0-7 200 $SECRET
+	probe free 0-7
+	probe alloc_bulk 0 200
+	check "pool_alloc_bulk: $2" [ "$(contents 0-7 8 200)" = "$2" ]
+}

@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Calls pool_alloc_nolock() and pool_free_nolock() from an NMI or a hard interrupt.
+ * The tests run as the module loads, and it fails to load if one fails.
+ *
+ * CPU 1 sends the interrupts and CPU 0 takes them, so that they land anywhere in what
+ * CPU 0 is doing: an NMI even where the allocator has switched interrupts off.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/delay.h>
+#include <linux/irq_work.h>
+#include <linux/kthread.h>
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+#include <linux/string.h>
+#include <pool_alloc.h>
+
+#ifdef CONFIG_X86_LOCAL_APIC
+#include <asm/apic.h>
+#include <asm/nmi.h>
+#endif
+
+#define TARGET_CPU	0
+#define SENDER_CPU	1
+#define TIMEOUT		(60 * HZ)
+#define NR_KEPT		256
+#define BURST		16
+
+static bool nmi;
+module_param(nmi, bool, 0444);
+MODULE_PARM_DESC(nmi, "Use NMIs rather than hard interrupts (x86 only)");
+
+static bool checking;
+module_param(checking, bool, 0444);
+MODULE_PARM_DESC(checking, "Create the pools with POOL_DEBUG");
+
+static unsigned int storm = 1000;
+module_param(storm, uint, 0444);
+MODULE_PARM_DESC(storm, "How many interrupts must land inside the allocator");
+
+static const size_t small_sizes[] = { 16, 24, 64, 128, 1000, 4096 };
+
+static struct pool *pool;
+static void *kept[NR_KEPT];
+static size_t wanted_size;
+static unsigned int nr_kept;
+static atomic_t errors;
+
+#define expect(condition) ({					\
+	bool ok = (condition);					\
+								\
+	if (!ok && atomic_inc_return(&errors) == 1)		\
+		pr_err("line %d: not true: %s\n", __LINE__, #condition); \
+	ok;							\
+})
+
+/* Interrupts */
+
+static void (*pending)(void);
+
+static bool run_pending(void)
+{
+	/* Pairs with the release in interrupt(): the action sees what the sender set up. */
+	void (*action)(void) = smp_load_acquire(&pending);
+
+	if (!action || raw_smp_processor_id() != TARGET_CPU)
+		return false;
+	expect(nmi ? in_nmi() : in_hardirq());
+	action();
+	/* Pairs with the acquire in interrupt(): the sender sees what the action did. */
+	smp_store_release(&pending, NULL);
+	return true;
+}
+
+static void handle_irq_work(struct irq_work *work)
+{
+	run_pending();
+}
+
+static struct irq_work hard_work = IRQ_WORK_INIT_HARD(handle_irq_work);
+
+/* An idle CPU may run this with no interrupt at all, so it raises one. */
+static void handle_ipi(void *unused)
+{
+	irq_work_queue(&hard_work);
+}
+
+#ifdef CONFIG_X86_LOCAL_APIC
+static unsigned int with_irqs_off;
+
+static int handle_nmi(unsigned int type, struct pt_regs *regs)
+{
+	if (!run_pending())
+		return NMI_DONE;
+	with_irqs_off += !(regs->flags & X86_EFLAGS_IF);
+	return NMI_HANDLED;
+}
+
+static int claim_nmi(void)
+{
+	return register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME);
+}
+
+static void release_nmi(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	pr_info("%u NMIs came while interrupts were off\n", with_irqs_off);
+}
+
+static void send_nmi(void)
+{
+	preempt_disable();
+	apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
+	preempt_enable();
+}
+#else
+static int claim_nmi(void) { return -EOPNOTSUPP; }
+static void release_nmi(void) { }
+static void send_nmi(void) { }
+#endif
+
+/* Runs @action in an interrupt on the target CPU, and waits for it. */
+static void interrupt(void (*action)(void))
+{
+	/* See run_pending(). */
+	smp_store_release(&pending, action);
+	if (nmi)
+		send_nmi();
+	else
+		smp_call_function_single(TARGET_CPU, handle_ipi, NULL, false);
+	do {
+		usleep_range(50, 100);
+	} while (smp_load_acquire(&pending));	/* See run_pending(). */
+}
+
+/* Objects: the first word is the size, and the other bytes depend on the address. */
+
+static u8 pattern(const void *object)
+{
+	return (unsigned long)object % 251;
+}
+
+static void *stamp(size_t *object, size_t size)
+{
+	if (object) {
+		memset(object, pattern(object), size);
+		*object = size;
+	}
+	return object;
+}
+
+static void *verified(size_t *object)
+{
+	if (object && expect(*object >= small_sizes[0] && *object <= pool_usable_size(object)))
+		expect(!memchr_inv(object + 1, pattern(object), *object - sizeof(*object)));
+	return object;
+}
+
+static size_t in_use(void)
+{
+	struct pool_stats stats;
+
+	pool_get_stats(pool, &stats);
+	return stats.in_use;
+}
+
+static void free_kept(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_KEPT; i++)
+		pool_free_nolock(verified(xchg(&kept[i], NULL)));
+	nr_kept = 0;
+}
+
+/* With no call from a task, what an interrupt freed becomes free. */
+static void expect_empty(void)
+{
+	unsigned long deadline = jiffies + TIMEOUT;
+	struct pool_stats stats;
+
+	while (in_use() && expect(time_before(jiffies, deadline)))
+		msleep(20);
+	pool_trim(pool);
+	pool_get_stats(pool, &stats);
+	expect(!stats.held);
+}
+
+/* Tests */
+
+static void alloc_until_failure(void)
+{
+	while (nr_kept < NR_KEPT) {
+		kept[nr_kept] = stamp(pool_alloc_nolock(pool, wanted_size), wanted_size);
+		if (!kept[nr_kept])
+			return;
+		nr_kept++;
+	}
+}
+
+/* No task ever allocates this size, so every object comes from a background refill. */
+static void refill_in_background(size_t size, unsigned int count)
+{
+	unsigned long deadline = jiffies + TIMEOUT;
+
+	wanted_size = size;
+	while (nr_kept < count && expect(time_before(jiffies, deadline)))
+		interrupt(alloc_until_failure);
+	expect(in_use() >= nr_kept * size);
+	interrupt(free_kept);
+	expect_empty();
+}
+
+static void test_cold_classes(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(small_sizes); i++)
+		refill_in_background(small_sizes[i], NR_KEPT);
+}
+
+static void test_large_objects(void)
+{
+	refill_in_background(2 * PAGE_SIZE, 1);
+}
+
+static void alloc_edge_sizes(void)
+{
+	expect(pool_alloc_nolock(pool, 0) == ZERO_SIZE_PTR);
+	pool_free_nolock(ZERO_SIZE_PTR);
+	pool_free_nolock(NULL);
+}
+
+static void test_edge_sizes(void)
+{
+	interrupt(alloc_edge_sizes);
+}
+
+static void keep_from_task(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_KEPT; i++) {
+		size_t size = small_sizes[0] << (i % 13);
+
+		kept[i] = stamp(pool_alloc(pool, size, GFP_KERNEL), size);
+		expect(kept[i]);
+	}
+}
+
+/* Small and large objects from another CPU, for which the target has no cache. */
+static void test_foreign_frees(void)
+{
+	keep_from_task();
+	interrupt(free_kept);
+	expect_empty();
+}
+
+/* The pool is destroyed right after this, and must report no leak. */
+static void test_destroy_after_free(void)
+{
+	keep_from_task();
+	interrupt(free_kept);
+}
+
+static bool inside_allocator;
+static unsigned int landed_inside, served, refused;
+
+/* Uses the ordinary calls, and swaps objects with the interrupts through kept[]. */
+static int churn(void *unused)
+{
+	static void *own[4 * NR_KEPT];
+	unsigned int round, i;
+
+	for (round = 0; !kthread_should_stop(); round++) {
+		size_t size = small_sizes[round % ARRAY_SIZE(small_sizes)];
+		unsigned int count = 1 + round * 97 % ARRAY_SIZE(own);
+
+		for (i = 0; i < count; i++) {
+			WRITE_ONCE(inside_allocator, true);
+			own[i] = pool_alloc(pool, size, GFP_KERNEL);
+			WRITE_ONCE(inside_allocator, false);
+			expect(stamp(own[i], min(size, small_sizes[2])));
+		}
+		own[0] = xchg(&kept[round % NR_KEPT], own[0]);
+		for (i = 0; i < count; i++) {
+			verified(own[i]);
+			WRITE_ONCE(inside_allocator, true);
+			pool_free(own[i]);
+			WRITE_ONCE(inside_allocator, false);
+		}
+		if (round % 64 == 63)
+			pool_trim(pool);
+		cond_resched();
+	}
+	return 0;
+}
+
+static void replace_some(void)
+{
+	unsigned int i;
+
+	landed_inside += READ_ONCE(inside_allocator);
+	for (i = 0; i < BURST; i++) {
+		unsigned int turn = served + refused;
+		size_t size = small_sizes[turn % ARRAY_SIZE(small_sizes)];
+		void *object = stamp(pool_alloc_nolock(pool, size), size);
+
+		served += !!object;
+		refused += !object;
+		pool_free_nolock(verified(xchg(&kept[turn % NR_KEPT], object)));
+	}
+}
+
+static void test_storm(void)
+{
+	struct task_struct *task = kthread_run_on_cpu(churn, NULL, TARGET_CPU, "churn/%u");
+	unsigned long deadline = jiffies + TIMEOUT;
+
+	if (!expect(!IS_ERR(task)))
+		return;
+	while ((landed_inside < storm || served < storm) && expect(time_before(jiffies, deadline)))
+		interrupt(replace_some);
+	kthread_stop(task);
+	pr_info("%u interrupts inside the allocator; %u objects served, %u refused\n",
+		landed_inside, served, refused);
+	interrupt(free_kept);
+	expect_empty();
+}
+
+static void (*const tests[])(void) = {
+	test_edge_sizes, test_cold_classes, test_large_objects, test_foreign_frees,
+	test_destroy_after_free, test_storm,
+};
+
+static int __init probe_nolock_init(void)
+{
+	struct pool_config config = { .flags = checking ? POOL_DEBUG : 0 };
+	unsigned int i;
+	int err;
+
+	err = set_cpus_allowed_ptr(current, cpumask_of(SENDER_CPU)) ?: nmi ? claim_nmi() : 0;
+	if (err)
+		return err;
+	for (i = 0; i < ARRAY_SIZE(tests) && !atomic_read(&errors); i++) {
+		pr_info("%ps\n", tests[i]);
+		pool = pool_create("nolock", &config);
+		if (expect(pool))
+			tests[i]();
+		pool_destroy(pool);
+	}
+	if (nmi)
+		release_nmi();
+	irq_work_sync(&hard_work);
+	return atomic_read(&errors) ? -EINVAL : 0;
+}
+module_init(probe_nolock_init);
+
+static void __exit probe_nolock_exit(void)
+{
+}
+module_exit(probe_nolock_exit);
+
+MODULE_DESCRIPTION("Tests the any-context calls from NMIs and hard interrupts");
+MODULE_LICENSE("GPL");
