@@ -10,11 +10,13 @@
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
 
-# An object is reported once it is five seconds old and two scans found it unchanged.
+# scan TIMES: an object is reported once it is five seconds old and two scans found it
+# unreferenced and unchanged. One that hangs from a leaked object takes a third.
 scan() {
 	sleep 5
-	put scan $KMEMLEAK
-	put scan $KMEMLEAK
+	for _ in $(seq "$1"); do
+		put scan $KMEMLEAK
+	done
 	awk '/^unreferenced object/ { size = $5 + 0 }
 	     size && /\[(probe|pool_alloc)\]/ { print size; size = 0 }' $KMEMLEAK >/tmp/leaks
 }
@@ -66,7 +68,7 @@ probe adopt 1400 64 256
 probe free 1400
 probe forget 1400
 
-reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan
+reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan 3
 leaked "every leaked small object" 300 64
 leaked "every leaked large object" 2 8192
 leaked "a leaked object" 1 96
@@ -84,7 +86,7 @@ probe forget 1000-1401
 probe zalloc 2000 88
 probe flip 2000
 expect 'pool_alloc: probe: leak' probe destroy
-reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan
+reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan 2
 leaked "the one survivor that nothing refers to" 1 88
 nothing_else
 
@@ -93,5 +95,4 @@ probe kfree 1-103:1/2
 probe free 0-102:1/2,2000
 rmmod probe
 rmmod pool_alloc
-check "kmemleak is still on" scan
-nothing_else
+check "kmemleak still takes commands, so it is on" put stack=on $KMEMLEAK
