@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# kernels: 6.1 6.12-rt 7.3 debug arm64
+# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --cpus 4 --append maxcpus=2
+#
+# CPUs that are offline when the module loads, come online, and go with full caches.
+
+# shellcheck source=tests/scenarios/steps.sh
+. /steps.sh
+
+# set_online 0|1 CPU...
+set_online() {
+	local state="$1" cpu
+	shift
+
+	for cpu; do
+		put "$state" "/sys/devices/system/cpu/cpu$cpu/online"
+	done
+}
+
+check 'two CPUs are offline at load' grep -qx 2-3 /sys/devices/system/cpu/offline
+load
+step create
+step fill 1000
+one=$(($(pool_stat subject in_use) / 1000))
+
+set_online 1 2 3
+for cpu in 1 2 3; do
+	move_to $cpu
+	step fill 3000
+	step free_newest 1000
+done
+move_to 0
+set_online 0 1 2 3
+check 'statistics take in offline CPUs' test \
+	"$(pool_stat subject allocs) $(pool_stat subject in_use)" = "10000 $((7000 * one))"
+step free_all
+step trim
+check 'a trim takes in their caches' holds_at_most subject 0
+
+set_online 1 3
+move_to 3
+step fill 1000
+check 'a CPU that is back counts on from there' test \
+	"$(pool_stat subject allocs) $(pool_stat subject in_use)" = "11000 $((1000 * one))"
+step destroy
+
+step create $((1024 * 1024))
+step fill_to_limit
+full=$(pool_stat subject in_use)
+step free_newest 10
+move_to 0
+set_online 0 3
+step fill_to_limit
+check 'at the limit, the blocks that a dead CPU had cached are found' \
+	test "$(pool_stat subject in_use)" = "$full"
+step destroy
+
+# Deferred frees, and a module that unloads, with their CPU gone.
+set_online 1 2
+step create
+move_to 2
+step use_widely
+step use_default_pool
+move_to 0
+set_online 0 2
+nothing_in_use() {
+	[ "$(pool_stat subject in_use)" = 0 ]
+}
+check "a dead CPU's deferred frees complete" within 20 nothing_in_use
+unload
+set_online 1 1 2 3

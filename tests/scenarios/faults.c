@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fails, in turn, each slab and page allocation that a call into the pool makes. */
+#include "scenarios.h"
+
+#include <linux/device.h>
+
+#include "fail_nth.h"
+
+/* An attempt arms the fault around the call under test. It returns whether that succeeded. */
+struct attempt {
+	unsigned int nth;
+	bool fired;
+};
+
+#define ATTEMPT(which, call) ({				\
+	struct attempt *__attempt = (which);		\
+	typeof(call) __result;				\
+							\
+	fail_nth_arm(__attempt->nth);			\
+	__result = (call);				\
+	__attempt->fired = fail_nth_disarm();		\
+	__result;					\
+})
+
+/* Whatever went wrong before, a pool that exists must work, and end empty. */
+static void prove_sound(struct pool *pool)
+{
+	struct herd herd = {};
+	bool served = herd_grow(&herd, pool, 48, 200, GFP_KERNEL) == 200 &&
+		      herd_grow(&herd, pool, 9000, 2, GFP_KERNEL) == 2;
+
+	herd_free(&herd);
+	pool_trim(pool);
+	if (!served || stats_of(pool).held || stats_of(pool).in_use)
+		check(false, "after a failure, the pool works and ends empty");
+}
+
+static bool try_create_with(struct attempt *attempt, unsigned int flags)
+{
+	struct pool_config config = { .flags = flags };
+	struct pool *pool = ATTEMPT(attempt, pool_create("faulty", &config));
+
+	if (pool)
+		prove_sound(pool);
+	pool_destroy(pool);
+	return pool;
+}
+
+static bool try_create(struct attempt *attempt, struct pool *unused)
+{
+	return try_create_with(attempt, 0);
+}
+
+static bool try_create_flagged(struct attempt *attempt, struct pool *unused)
+{
+	return try_create_with(attempt, POOL_DEBUG | POOL_ACCOUNT);
+}
+
+static bool try_devm_create(struct attempt *attempt, struct pool *unused)
+{
+	struct device *device = root_device_register(KBUILD_MODNAME);
+	struct pool *pool;
+
+	if (!require(!IS_ERR(device), "registering a device"))
+		return false;
+	pool = ATTEMPT(attempt, devm_pool_create(device, "faulty", NULL));
+	root_device_unregister(device);
+	return pool;
+}
+
+static bool try_mempool(struct attempt *attempt, struct pool *pool)
+{
+	mempool_t *reserve = ATTEMPT(attempt, pool_mempool_create(pool, 40, 1000));
+
+	mempool_destroy(reserve);
+	return reserve;
+}
+
+static bool try_first_objects(struct attempt *attempt, struct pool *pool)
+{
+	struct herd herd = {};
+	bool served = ATTEMPT(attempt, herd_grow(&herd, pool, 48, 2000, GFP_QUIET) == 2000 &&
+				       herd_grow(&herd, pool, 9000, 2, GFP_QUIET) == 2);
+
+	herd_free(&herd);
+	return served;
+}
+
+static bool try_bulk(struct attempt *attempt, struct pool *pool)
+{
+	void *objects[64];
+	bool served = ATTEMPT(attempt, pool_alloc_bulk(pool, 3000, GFP_NOWAIT | __GFP_NOWARN,
+						       ARRAY_SIZE(objects), objects));
+
+	if (served)
+		pool_free_bulk(ARRAY_SIZE(objects), objects);
+	return served;
+}
+
+/* A free may want memory for its bookkeeping, and must manage without. */
+static bool try_frees(struct attempt *attempt, struct pool *pool)
+{
+	struct { struct rcu_head rcu; } *object = pool_alloc(pool, sizeof(*object), GFP_KERNEL);
+	struct herd herd = {};
+
+	herd_grow(&herd, pool, 48, 2000, GFP_KERNEL);
+	fail_nth_arm(attempt->nth);
+	pool_free_rcu(object, rcu);
+	herd_free(&herd);
+	attempt->fired = fail_nth_disarm();
+	pool_reset(pool);
+	return true;
+}
+
+static const struct victim {
+	const char *name;
+	bool (*try)(struct attempt *attempt, struct pool *fresh);
+	bool must_notice;	/* it cannot do without some of its allocations */
+} victims[] = {
+	{ "pool_create", try_create, true },
+	{ "pool_create with both flags", try_create_flagged, true },
+	{ "devm_pool_create", try_devm_create, true },
+	{ "pool_mempool_create", try_mempool, true },
+	{ "a pool's first objects", try_first_objects, false },
+	{ "pool_alloc_bulk", try_bulk, false },
+	{ "frees", try_frees, false },
+};
+
+static void fail_each(const struct victim *victim)
+{
+	struct attempt attempt = {};
+	unsigned int refusals = 0;
+	struct pool *pool;
+	bool succeeded;
+
+	do {
+		pool = create_pool("fresh", 0);
+		if (!pool)
+			return;
+		attempt.nth++;
+		succeeded = victim->try(&attempt, pool);
+		refusals += !succeeded;
+		prove_sound(pool);
+		pool_destroy(pool);
+	} while (attempt.fired);
+
+	check(succeeded && (refusals || !victim->must_notice),
+	      "%s: %u allocations failed in turn, %u of them with an error",
+	      victim->name, attempt.nth - 1, refusals);
+}
+
+static void fail_each_allocation(unsigned long unused)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(victims); i++)
+		fail_each(&victims[i]);
+}
+
+const struct step fault_steps[] = {
+	STEP(fail_each_allocation),
+	{}
+};

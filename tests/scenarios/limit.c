@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A pool at its limit, whose only free memory sits in the cache of another CPU. */
+#include "scenarios.h"
+
+#include <linux/completion.h>
+#include <linux/kthread.h>
+
+#define LIMIT		SZ_1M
+#define OBJECT_SIZE	512
+#define FEW		4	/* any cache has room for this many */
+#define OUR_CPU		0
+#define OTHER_CPU	1
+
+/* Well under the time at which RCU would report a stall. */
+#define SPIN_TIME	(15 * HZ)
+
+struct spinner {
+	struct completion spinning;
+	bool gave_up;
+};
+
+/* Fills @pool from the other CPU, and frees @n objects there. Returns how many it freed. */
+static unsigned long strand(struct herd *herd, struct pool *pool, unsigned long n)
+{
+	move_to(OTHER_CPU);
+	herd_fill_to_limit(herd, pool, OBJECT_SIZE);
+	n = herd_shrink(herd, n);
+	move_to(OUR_CPU);
+	return n;
+}
+
+static void limit_with_remote_cache(unsigned long unused)
+{
+	struct pool *pool = create_pool("stranded", LIMIT);
+	struct herd herd = {};
+	unsigned long freed, got;
+
+	if (!pool)
+		return;
+	freed = strand(&herd, pool, FEW);
+	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
+	check(freed == FEW && got == FEW, "%lu of the %lu blocks cached on another CPU were had",
+	      got, freed);
+
+	freed = strand(&herd, pool, ULONG_MAX);
+	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
+	check(got == freed, "%lu of the %lu blocks freed on another CPU were had", got, freed);
+
+	herd_free(&herd);
+	strand(&herd, pool, ULONG_MAX);
+	herd_fill_to_limit(&herd, pool, 40);
+	check(stats_of(pool).held == LIMIT && stats_of(pool).in_use >= LIMIT / 4 * 3,
+	      "another class got %zu KiB of them", stats_of(pool).in_use / SZ_1K);
+
+	herd_free(&herd);
+	check(stats_of(pool).peak_held <= LIMIT, "the limit was never passed");
+	pool_destroy(pool);
+}
+
+static int spin(void *data)
+{
+	unsigned long deadline = jiffies + SPIN_TIME;
+	struct spinner *spinner = data;
+
+	sched_set_fifo(current);
+	complete(&spinner->spinning);
+	while (!kthread_should_stop()) {
+		if (time_after(jiffies, deadline)) {
+			WRITE_ONCE(spinner->gave_up, true);
+			schedule_timeout_interruptible(1);
+		}
+		/* Lets RCU see a quiescent state, as a spinner in user space would. */
+		cond_resched();
+	}
+	return 0;
+}
+
+static void check_in_time(struct spinner *spinner, const char *what, unsigned long *start)
+{
+	check(!READ_ONCE(spinner->gave_up), "with that CPU spinning, %s returned in %u ms",
+	      what, jiffies_to_msecs(jiffies - *start));
+	*start = jiffies;
+}
+
+/* The script turns real-time throttling off, so no worker runs on the other CPU. */
+static void limit_with_spinning_cpu(unsigned long unused)
+{
+	struct pool *pool = create_pool("stranded", LIMIT);
+	struct spinner spinner = {};
+	struct task_struct *task;
+	struct herd herd = {};
+	unsigned long start;
+
+	if (!pool)
+		return;
+	strand(&herd, pool, FEW);
+	init_completion(&spinner.spinning);
+	task = kthread_run_on_cpu(spin, &spinner, OTHER_CPU, "spinner/%u");
+	if (!require(!IS_ERR(task), "starting the spinner"))
+		return;
+	wait_for_completion(&spinner.spinning);
+
+	start = jiffies;
+	herd_grow(&herd, pool, OBJECT_SIZE, 1, GFP_QUIET);
+	check_in_time(&spinner, "an allocation", &start);
+	herd_free(&herd);
+	pool_trim(pool);
+	check_in_time(&spinner, "pool_trim", &start);
+	pool_destroy(pool);
+	check_in_time(&spinner, "pool_destroy", &start);
+	kthread_stop(task);
+}
+
+const struct step limit_steps[] = {
+	STEP(limit_with_remote_cache), STEP(limit_with_spinning_cpu),
+	{}
+};
