@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the suites share: pools that clean up after a test, and a view of the kernel's log. */
+#ifndef _POOL_KUNIT_FIXTURE_H
+#define _POOL_KUNIT_FIXTURE_H
+
+#include "../core/pool.h"
+
+#include <kunit/test.h>
+
+/*
+ * A suite runs on plain pools, which have the production layout even under a sanitizer, on
+ * pools as pool_create() makes them in this kernel, or on pools in checking mode.
+ */
+int init_plain(struct kunit *test);
+int init_stock(struct kunit *test);
+int init_checking(struct kunit *test);
+void exit_test(struct kunit *test);
+
+#define POOL_SUITE(id, mode, cases)			\
+	static struct kunit_suite id##_##mode = {	\
+		.name = "pool_" #id "_" #mode,		\
+		.init = init_##mode,			\
+		.exit = exit_test,			\
+		.test_cases = cases,			\
+	};						\
+	kunit_test_suite(id##_##mode)
+
+#define POOL_SUITE_ALL_MODES(id, cases)	\
+	POOL_SUITE(id, plain, cases);	\
+	POOL_SUITE(id, stock, cases);	\
+	POOL_SUITE(id, checking, cases)
+
+/* The test may leave objects in it. */
+struct pool *new_pool(struct kunit *test, size_t limit);
+void destroy_pool(struct kunit *test, struct pool *pool);
+
+void *must_alloc(struct kunit *test, struct pool *pool, size_t size);
+struct pool_stats stats_of(struct pool *pool);
+bool is_filled(const void *ptr, u8 value, size_t size);
+
+/* Objects of one pool, linked through their first word, newest first. */
+struct pile {
+	void *top;
+	size_t count;
+};
+
+/* Returns how many were added before the pool ran out or @most was reached. */
+size_t pile_fill(struct pile *pile, struct pool *pool, size_t size, size_t most, gfp_t gfp);
+void *pile_pop(struct pile *pile);
+void pile_free(struct pile *pile, size_t most);
+
+/* Runs @fn on another CPU. Skips the test if there is none. */
+void on_other_cpu(struct kunit *test, long (*fn)(void *), void *arg);
+
+void watch_log(struct kunit *test, const char *text);
+unsigned int count_logged(struct kunit *test, const char *text);
+void end_watch(struct kunit *test, unsigned int lines);
+
+/* @code must make the kernel log @text on exactly one line. */
+#define EXPECT_REPORT(test, text, code) do {	\
+	watch_log(test, text);			\
+	code;					\
+	end_watch(test, 1);			\
+} while (0)
+
+#endif /* _POOL_KUNIT_FIXTURE_H */

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory that goes back by itself. The guest tests do the same under real pressure and time. */
+
+#include "fixture.h"
+
+static unsigned long count(struct pool *pool)
+{
+	struct shrink_control sc = { .gfp_mask = GFP_KERNEL };
+
+	return pool->shrinker->count_objects(pool->shrinker, &sc);
+}
+
+static unsigned long scan(struct pool *pool, unsigned long pages, gfp_t gfp)
+{
+	struct shrink_control sc = { .gfp_mask = gfp, .nr_to_scan = pages, .nr_scanned = pages };
+
+	return pool->shrinker->scan_objects(pool->shrinker, &sc);
+}
+
+/* Leaves free memory in each tier: batches, the depot and idle pages. */
+static struct pool *new_idle_pool(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+	unsigned int cycle;
+
+	for (cycle = 0; cycle < 7; cycle++) {
+		pile_fill(&pile, pool, 256, 3000, GFP_KERNEL);
+		pile_fill(&pile, pool, SZ_1M, 1, GFP_KERNEL);
+		pile_free(&pile, SIZE_MAX);
+	}
+	KUNIT_ASSERT_GT(test, stats_of(pool).held, SZ_1M);
+	return pool;
+}
+
+static void the_shrinker_empties_an_idle_pool(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+	unsigned long held = pool_held(pool), released = 0;
+
+	while (count(pool)) {
+		unsigned long pages = scan(pool, 8, GFP_KERNEL);
+
+		KUNIT_ASSERT_NE(test, pages, SHRINK_STOP);
+		released += pages;
+	}
+	KUNIT_EXPECT_EQ(test, released, held);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
+	KUNIT_EXPECT_EQ(test, scan(pool, 8, GFP_KERNEL), SHRINK_STOP);
+}
+
+/* Runs decay now, as often as it would have run in 30 s. */
+static void wait_30_seconds(struct pool *pool)
+{
+	unsigned int period;
+
+	for (period = 0; period < 9; period++) {
+		flush_delayed_work(&pool->decay);
+		synchronize_rcu();
+	}
+}
+
+static void an_idle_pool_decays_and_then_rests(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+
+	wait_30_seconds(pool);
+	KUNIT_EXPECT_LE(test, stats_of(pool).held, SZ_256K);
+	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->decay));
+}
+
+static void a_free_after_a_long_rest_starts_decay(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+
+	pile_fill(&pile, pool, 4096, 200, GFP_KERNEL);
+	wait_30_seconds(pool);
+	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->decay));
+	pile_free(&pile, 1);
+	KUNIT_EXPECT_TRUE(test, delayed_work_pending(&pool->decay));
+	pile_free(&pile, SIZE_MAX);
+	wait_30_seconds(pool);
+	KUNIT_EXPECT_LE(test, stats_of(pool).held, SZ_256K);
+}
+
+static struct kunit_case any_mode_cases[] = {
+	KUNIT_CASE(the_shrinker_empties_an_idle_pool),
+	KUNIT_CASE(an_idle_pool_decays_and_then_rests),
+	KUNIT_CASE(a_free_after_a_long_rest_starts_decay),
+	{}
+};
+
+POOL_SUITE_ALL_MODES(idle, any_mode_cases);
+
+struct cache {
+	struct pool_reclaimer reclaimer;
+	struct pile pile;
+	gfp_t gfp;
+};
+
+static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
+{
+	struct cache *cache = container_of(self, struct cache, reclaimer);
+	size_t objects = min(bytes / 64, cache->pile.count);
+
+	cache->gfp = gfp;
+	pile_free(&cache->pile, objects);
+	return objects * 64;
+}
+
+static void the_shrinker_takes_idle_pages_and_then_asks(struct kunit *test)
+{
+	struct cache cache = { .reclaimer.reclaim = evict };
+	struct pool *pool = new_pool(test, 0);
+	size_t objects = 20 * PAGE_SIZE / 64;
+
+	pile_fill(&cache.pile, pool, 64, objects, GFP_KERNEL);
+	pool_trim(pool);
+	KUNIT_EXPECT_EQ(test, count(pool), 0);
+	pool_free(must_alloc(test, pool, 10 * PAGE_SIZE));
+	KUNIT_EXPECT_EQ(test, count(pool), 10);
+	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
+	KUNIT_EXPECT_EQ(test, count(pool), 30);
+
+	KUNIT_EXPECT_EQ(test, scan(pool, 7, GFP_KERNEL), 7);
+	KUNIT_EXPECT_EQ(test, cache.pile.count, objects);
+	KUNIT_EXPECT_EQ(test, scan(pool, 7, GFP_NOFS | __GFP_HIGHMEM), 7);
+	KUNIT_EXPECT_EQ(test, cache.pile.count, objects - 4 * PAGE_SIZE / 64);
+	KUNIT_EXPECT_TRUE(test, cache.gfp == GFP_NOFS);
+	pool_unregister_reclaim(pool, &cache.reclaimer);
+}
+
+static void decay_spares_a_batch_in_use(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+	unsigned int period;
+	u64 locks;
+
+	must_alloc(test, pool, SZ_512K);
+	pool_free(must_alloc(test, pool, 40));
+	for (period = 0; period < 6; period++) {
+		locks = stats_of(pool).shared_locks;
+		pool_free(must_alloc(test, pool, 40));
+		KUNIT_EXPECT_EQ(test, stats_of(pool).shared_locks, locks);
+		flush_delayed_work(&pool->decay);
+		synchronize_rcu();
+	}
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, SZ_512K + PAGE_SIZE);
+}
+
+static struct kunit_case plain_cases[] = {
+	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
+	KUNIT_CASE(decay_spares_a_batch_in_use),
+	{}
+};
+
+POOL_SUITE(pressure, plain, plain_cases);

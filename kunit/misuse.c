@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each misuse is reported by name, and leaves the pool sound. */
+
+#include "fixture.h"
+#include "../core/sanitize.h"
+
+#include <linux/vmalloc.h>
+
+static void expect_sound(struct kunit *test, struct pool *pool, size_t size)
+{
+	void *first = must_alloc(test, pool, size), *second = must_alloc(test, pool, size);
+
+	KUNIT_EXPECT_PTR_NE(test, first, second);
+	pool_free(first);
+	pool_free(second);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, 0);
+	pool_trim(pool);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
+}
+
+/* A stray write that KASAN does not see, as from a device or from code built without it. */
+static void scribble(void *where)
+{
+	pool_kasan_open(PTR_ALIGN_DOWN(where, 8), 8);
+	*(u8 *)where ^= 0x81;
+}
+
+static void foreign_pointers_are_ignored(struct kunit *test)
+{
+	static u64 in_the_image;
+	u64 on_the_stack = 0;
+	void *foreign[] = {
+		kunit_kzalloc(test, 64, GFP_KERNEL), kunit_kzalloc(test, SZ_128K, GFP_KERNEL),
+		vzalloc(64), (void *)get_zeroed_page(GFP_KERNEL), &in_the_image, &on_the_stack,
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(foreign); i++) {
+		EXPECT_REPORT(test, "foreign pointer", pool_free(foreign[i]));
+		KUNIT_EXPECT_TRUE(test, is_filled(foreign[i], 0, 8));
+	}
+	EXPECT_REPORT(test, "foreign pointer", pool_free_nolock(foreign[0]));
+	EXPECT_REPORT(test, "foreign pointer", pool_free_bulk(1, foreign));
+	EXPECT_REPORT(test, "foreign pointer", pool_free_sensitive(foreign[0]));
+	EXPECT_REPORT(test, "foreign pointer",
+		      KUNIT_EXPECT_NULL(test, pool_realloc(pool_default, foreign[0], 8, GFP_KERNEL)));
+	vfree(foreign[2]);
+	free_page((unsigned long)foreign[3]);
+}
+
+static void an_immediate_second_free_is_ignored(struct kunit *test)
+{
+	static const size_t sizes[] = { 8, 4096, 8192, SZ_1M };
+	struct pool *pool = new_pool(test, 0);
+	void *twice[2];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		void *ptr = must_alloc(test, pool, sizes[i]);
+
+		pool_free(ptr);
+		EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
+		expect_sound(test, pool, sizes[i]);
+	}
+
+	twice[0] = must_alloc(test, pool, 40);
+	twice[1] = twice[0];
+	EXPECT_REPORT(test, "kunit: double free", pool_free_bulk(2, twice));
+	EXPECT_REPORT(test, "kunit: double free", pool_free_nolock(twice[0]));
+	expect_sound(test, pool, 40);
+}
+
+static void a_size_that_is_too_large_is_reported(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+
+	EXPECT_REPORT(test, "kunit: wrong size", pool_free_sized(must_alloc(test, pool, 40), 41));
+	expect_sound(test, pool, 40);
+}
+
+static void the_default_pool_cannot_be_destroyed(struct kunit *test)
+{
+	EXPECT_REPORT(test, "default: refused", pool_destroy(pool_default));
+	pool_free(must_alloc(test, pool_default, 8));
+}
+
+static struct kunit_case any_mode_cases[] = {
+	KUNIT_CASE(an_immediate_second_free_is_ignored),
+	KUNIT_CASE(a_size_that_is_too_large_is_reported),
+	{}
+};
+
+POOL_SUITE_ALL_MODES(misuse, any_mode_cases);
+
+static void a_second_free_is_seen_at_each_cache_depth(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+
+	pile_fill(&pile, pool, 2048, 35, GFP_KERNEL);
+	pool_trim(pool);
+	watch_log(test, "kunit: double free");
+	while (pile.count) {
+		void *ptr = pile_pop(&pile);
+
+		pool_free(ptr);
+		pool_free(ptr);
+	}
+	end_watch(test, 35);
+	expect_sound(test, pool, 2048);
+}
+
+/* As in an interrupt that lands in the middle of a push or pop. */
+static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *keep = must_alloc(test, pool, 64), *ptr = must_alloc(test, pool, 64);
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		kunit_skip(test, "no interrupt may free there");
+	watch_log(test, "kunit: double free");
+	preempt_disable();
+	pool_guard_enter();
+	pool_free(ptr);
+	pool_free(ptr);
+	pool_guard_leave();
+	preempt_enable();
+	end_watch(test, 1);
+	pool_free(keep);
+	expect_sound(test, pool, 64);
+}
+
+static void a_corrupted_free_list_is_cut_off(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *keep = must_alloc(test, pool, 64), *ptr = must_alloc(test, pool, 64);
+	struct pile pile = {};
+
+	pool_free(ptr);
+	pool_trim(pool);
+	scribble(ptr);
+	EXPECT_REPORT(test, "kunit: corrupted free list",
+		      pile_fill(&pile, pool, 64, 200, GFP_KERNEL));
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, 201 * 64);
+	pile_free(&pile, SIZE_MAX);
+	pool_free(keep);
+	destroy_pool(test, pool);
+}
+
+static struct kunit_case plain_cases[] = {
+	KUNIT_CASE(foreign_pointers_are_ignored),
+	KUNIT_CASE(the_default_pool_cannot_be_destroyed),
+	KUNIT_CASE(a_second_free_is_seen_at_each_cache_depth),
+	KUNIT_CASE(a_second_free_is_seen_past_a_busy_cache),
+	KUNIT_CASE(a_corrupted_free_list_is_cut_off),
+	{}
+};
+
+POOL_SUITE(hardening, plain, plain_cases);
+
+static const size_t checked_sizes[] = { 1, 24, 61, 128, 4096, 10000, 10 * PAGE_SIZE };
+
+static void any_double_free_names_both_parties(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *ptr = must_alloc(test, pool, 24);
+	struct pile pile = {};
+
+	pool_free(ptr);
+	pile_fill(&pile, pool, 24, 100, GFP_KERNEL);
+	pile_free(&pile, SIZE_MAX);
+	EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
+	KUNIT_EXPECT_EQ(test, count_logged(test, "allocated by task"), 1);
+	KUNIT_EXPECT_EQ(test, count_logged(test, "freed by task"), 1);
+	KUNIT_EXPECT_EQ(test, count_logged(test, "from must_alloc"), 1);
+	expect_sound(test, pool, 24);
+}
+
+static void interior_pointers_are_ignored(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned int i;
+
+	for (i = 1; i < ARRAY_SIZE(checked_sizes); i++) {
+		void *ptr = must_alloc(test, pool, checked_sizes[i]);
+
+		EXPECT_REPORT(test, "kunit: interior pointer", pool_free(ptr + checked_sizes[i] - 8));
+		pool_free(ptr);
+	}
+	expect_sound(test, pool, 24);
+}
+
+static void one_byte_over_or_under_is_found_at_free(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned int i;
+
+	for (i = 0; i < 2 * ARRAY_SIZE(checked_sizes); i++) {
+		void *ptr = must_alloc(test, pool, checked_sizes[i / 2]);
+
+		scribble(i % 2 ? ptr - 1 : ptr + pool_usable_size(ptr));
+		EXPECT_REPORT(test, "kunit: redzone overwritten", pool_free(ptr));
+	}
+	expect_sound(test, pool, 24);
+}
+
+static void a_wrecked_record_is_not_believed(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	u8 *ptr = must_alloc(test, pool, 24);
+	unsigned int i;
+
+	for (i = 1; i <= 40; i++)
+		scribble(ptr - i);
+	EXPECT_REPORT(test, "kunit: redzone overwritten", pool_free(ptr));
+	for (i = 1; i <= 40; i++)
+		scribble(ptr - i);
+	pool_free(ptr);
+	expect_sound(test, pool, 24);
+}
+
+static void *write_after_free(struct kunit *test, struct pool *pool, size_t size)
+{
+	void *ptr = must_alloc(test, pool, size);
+
+	pool_free(ptr);
+	scribble(ptr + size - 1);
+	return ptr;
+}
+
+static void a_write_after_free_is_found(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned int i, reuses = 0;
+	void *ptr, *next;
+
+	for (i = 0; i < ARRAY_SIZE(checked_sizes); i++) {
+		write_after_free(test, pool, checked_sizes[i]);
+		EXPECT_REPORT(test, "kunit: write after free", pool_trim(pool));
+	}
+
+	ptr = write_after_free(test, pool, 24);
+	watch_log(test, "kunit: write after free");
+	do {
+		next = must_alloc(test, pool, 24);
+		pool_free(next);
+	} while (next != ptr && ++reuses < 10000);
+	end_watch(test, 1);
+	KUNIT_EXPECT_GT_MSG(test, reuses, 500, "reuse was not delayed");
+	expect_sound(test, pool, 24);
+
+	write_after_free(test, pool, 24);
+	EXPECT_REPORT(test, "kunit: write after free", destroy_pool(test, pool));
+}
+
+static void a_leak_names_its_call_site(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+
+	pile_fill(&pile, pool, 20, 7, GFP_KERNEL);
+	EXPECT_REPORT(test, "7 objects, 140 bytes, from pile_fill", destroy_pool(test, pool));
+	pile_free(&pile, SIZE_MAX);
+}
+
+static struct kunit_case checking_cases[] = {
+	KUNIT_CASE(any_double_free_names_both_parties),
+	KUNIT_CASE(interior_pointers_are_ignored),
+	KUNIT_CASE(one_byte_over_or_under_is_found_at_free),
+	KUNIT_CASE(a_wrecked_record_is_not_believed),
+	KUNIT_CASE(a_write_after_free_is_found),
+	KUNIT_CASE(a_leak_names_its_call_site),
+	{}
+};
+
+POOL_SUITE(faults, checking, checking_cases);

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The mechanisms of the SGI STL allocator, one by one. Its handler loop and its last resort
+ * are in oom.c, and the pages that it never gave back in idle.c.
+ */
+
+#include "fixture.h"
+
+static struct pool_node *node_of(struct pool *pool, void *ptr)
+{
+	return pool_node(pool, page_to_nid(virt_to_page(ptr)));
+}
+
+static unsigned long cached_here(struct pool *pool, size_t size)
+{
+	return pool_batch_count(this_cpu_read(*pool_slot(pool, pool_class_for(size))));
+}
+
+static void first_level_gives_exact_pages(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *ptr = must_alloc(test, pool, 11 * PAGE_SIZE - 100);
+
+	KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(ptr) && virt_addr_valid(ptr));
+	KUNIT_EXPECT_FALSE(test, PageSlab(virt_to_page(ptr)));
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 11 * PAGE_SIZE);
+}
+
+static void sixteen_lists_eight_bytes_apart(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *blocks[16];
+	size_t i;
+
+	for (i = 0; i < 16; i++)
+		blocks[i] = must_alloc(test, pool, 8 * i + 1);
+	for (i = 0; i < 16; i++)
+		pool_free(blocks[i]);
+	for (i = 0; i < 16; i++)
+		KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 8 * i + 8), blocks[i]);
+	KUNIT_EXPECT_EQ(test, bitmap_weight(pool->classes, POOL_NR_CLASSES), 16);
+}
+
+static void live_blocks_have_no_header(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	u8 *first = must_alloc(test, pool, 24);
+	size_t i;
+
+	KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(first));
+	for (i = 1; i < PAGE_SIZE / 24; i++)
+		KUNIT_ASSERT_PTR_EQ(test, (u8 *)must_alloc(test, pool, 24), first + 24 * i);
+}
+
+static void a_free_block_holds_only_its_link(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned long *older, *newer;
+
+	must_alloc(test, pool, 64);
+	older = memset(must_alloc(test, pool, 64), 0x33, 64);
+	newer = memset(must_alloc(test, pool, 64), 0x33, 64);
+	pool_free(older);
+	pool_free(newer);
+	pool_trim(pool);
+
+	KUNIT_EXPECT_TRUE(test, is_filled(newer + 1, 0x33, 64 - sizeof(long)));
+	if (IS_ENABLED(CONFIG_SLAB_FREELIST_HARDENED))
+		KUNIT_EXPECT_NE(test, *newer, offset_in_page(older));
+	else
+		KUNIT_EXPECT_EQ(test, *newer, offset_in_page(older));
+
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 64), (void *)newer);
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 64), (void *)older);
+	KUNIT_EXPECT_EQ_MSG(test, *newer, 0, "the link was handed to the client");
+}
+
+static void refill_brings_twenty_or_fewer(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0), *tight = new_pool(test, PAGE_SIZE);
+	struct pile pile = {};
+	size_t per_page = PAGE_SIZE / 128;
+
+	must_alloc(test, pool, 32);
+	KUNIT_EXPECT_EQ(test, cached_here(pool, 32), 19);
+	must_alloc(test, pool, 4096);
+	KUNIT_EXPECT_LT(test, cached_here(pool, 4096), 19);
+
+	pile_fill(&pile, tight, 128, rounddown(per_page, 20) + 1, GFP_KERNEL);
+	KUNIT_EXPECT_EQ(test, cached_here(tight, 128), per_page % 20 - 1);
+	KUNIT_EXPECT_EQ(test, stats_of(tight).failures, 0);
+}
+
+static void batches_adapt_until_no_lock_is_needed(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+	unsigned int cycle;
+	u64 locks = 0;
+
+	for (cycle = 0; cycle < 12; cycle++) {
+		locks = stats_of(pool).shared_locks;
+		pile_fill(&pile, pool, 64, 400, GFP_KERNEL);
+		pile_free(&pile, SIZE_MAX);
+	}
+	KUNIT_EXPECT_EQ(test, stats_of(pool).shared_locks, locks);
+
+	for (cycle = 0; cycle < 4; cycle++) {
+		locks = stats_of(pool).shared_locks;
+		pile_fill(&pile, pool, 64, 20000, GFP_KERNEL);
+		pile_free(&pile, SIZE_MAX);
+	}
+	KUNIT_EXPECT_LT(test, stats_of(pool).shared_locks - locks, 2 * 20000 / 200);
+}
+
+static void chunks_are_bumped_and_grow(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *first = must_alloc(test, pool, 8);
+	struct pool_node *node = node_of(pool, first);
+	size_t held = 0, step = 0;
+
+	if (PAGE_SIZE != SZ_4K)
+		kunit_skip(test, "the cap on a chunk is a page or two");
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 2 * PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, pool_run_start(node->start_free), first + PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16), first + PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, node->start_free, node->end_free);
+
+	for (held = 2 * PAGE_SIZE; held < SZ_1M; held += step) {
+		while (stats_of(pool).held == held)
+			must_alloc(test, pool, 4096);
+		step = stats_of(pool).held - held;
+		KUNIT_ASSERT_EQ(test, step, rounddown_pow_of_two(min_t(size_t, SZ_32K,
+								       2 * PAGE_SIZE + held / 16)));
+	}
+	KUNIT_EXPECT_EQ(test, step, SZ_32K);
+}
+
+static void a_chunks_remainder_is_kept(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *first = must_alloc(test, pool, 8);
+
+	if (PAGE_SIZE != SZ_4K)
+		kunit_skip(test, "a chunk is too short to leave a remainder");
+	must_alloc(test, pool, 8 * PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16), first + PAGE_SIZE);
+}
+
+static void idle_pages_split_and_merge(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 16 * PAGE_SIZE);
+	void *whole = must_alloc(test, pool, 16 * PAGE_SIZE), *pages[16];
+	unsigned int i;
+
+	pool_free(whole);
+	for (i = 0; i < 16; i++) {
+		pages[i] = must_alloc(test, pool, PAGE_SIZE);
+		KUNIT_EXPECT_LT(test, (unsigned long)(pages[i] - whole), 16 * PAGE_SIZE);
+	}
+	for (i = 0; i < 16; i++)
+		pool_free(pages[i * 7 % 16]);
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16 * PAGE_SIZE), whole);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->released), 0);
+}
+
+static void the_fullest_run_is_used_first(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	size_t per_page = PAGE_SIZE / 64, i;
+	u8 *runs[3];
+
+	for (i = 0; i < 3 * per_page; i++) {
+		u8 *ptr = must_alloc(test, pool, 64);
+
+		if (i % per_page == 0)
+			runs[i / per_page] = ptr;
+	}
+	for (i = 1; i < per_page; i++)
+		pool_free(runs[0] + 64 * i);
+	pool_free(runs[1]);
+	for (i = 1; i < per_page; i++)
+		pool_free(runs[2] + 64 * i);
+	pool_trim(pool);
+	KUNIT_EXPECT_PTR_EQ(test, (u8 *)must_alloc(test, pool, 64), runs[1]);
+}
+
+struct sample {
+	u64 key;
+	u16 values[];
+};
+
+static void typed_wrappers(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct sample *flex = pool_zalloc_flex(pool, struct sample, values, 12, GFP_KERNEL);
+	u32 *array = pool_alloc_objs(pool, u32, 10, GFP_KERNEL);
+	u64 *one = pool_alloc_obj(pool, u64, GFP_KERNEL);
+
+	static_assert(__same_type(pool_zalloc_obj(pool, u16, GFP_KERNEL), u16 *));
+	KUNIT_EXPECT_EQ(test, pool_usable_size(flex), 32);
+	KUNIT_EXPECT_TRUE(test, is_filled(flex, 0, 32));
+	KUNIT_ASSERT_EQ(test, pool_usable_size(array), 40);
+	KUNIT_ASSERT_EQ(test, pool_usable_size(one), 8);
+
+	pool_free_sized(memset(array, 1, 40), 40);
+	pool_free_sized(memset(one, 1, 8), 8);
+	KUNIT_EXPECT_TRUE(test, is_filled(pool_zalloc_objs(pool, u32, 10, GFP_KERNEL), 0, 40));
+	KUNIT_EXPECT_EQ(test, *pool_zalloc_obj(pool, u64, GFP_KERNEL), 0);
+
+	KUNIT_EXPECT_NULL(test, pool_alloc_objs(pool, u64, SIZE_MAX / 8 + 2, GFP_KERNEL));
+	KUNIT_EXPECT_NULL(test, pool_zalloc_flex(pool, struct sample, values, SIZE_MAX / 2,
+						 GFP_KERNEL));
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(first_level_gives_exact_pages),
+	KUNIT_CASE(sixteen_lists_eight_bytes_apart),
+	KUNIT_CASE(live_blocks_have_no_header),
+	KUNIT_CASE(a_free_block_holds_only_its_link),
+	KUNIT_CASE(refill_brings_twenty_or_fewer),
+	KUNIT_CASE(batches_adapt_until_no_lock_is_needed),
+	KUNIT_CASE(chunks_are_bumped_and_grow),
+	KUNIT_CASE(a_chunks_remainder_is_kept),
+	KUNIT_CASE(idle_pages_split_and_merge),
+	KUNIT_CASE(the_fullest_run_is_used_first),
+	KUNIT_CASE(typed_wrappers),
+	{}
+};
+
+POOL_SUITE(sgi, plain, cases);
