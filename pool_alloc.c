@@ -15,9 +15,6 @@ MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEB
 struct pool *pool_default __ro_after_init;
 EXPORT_SYMBOL_GPL(pool_default);
 
-struct pool_tables pool_tables __ro_after_init;
-EXPORT_SYMBOL_GPL(pool_tables);
-
 DEFINE_PER_CPU(struct pool_guard, pool_guard);
 EXPORT_PER_CPU_SYMBOL_GPL(pool_guard);
 
@@ -55,6 +52,10 @@ EXPORT_SYMBOL_GPL(pool_destroy);
 
 void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
 {
+	void *ptr;
+
+	if (size > POOL_CLASS_MAX && size <= POOL_MAX_SIZE && pool_try_class(pool, size, gfp, &ptr))
+		return ptr;
 	return pool_alloc_object(pool, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc_slow);
@@ -68,14 +69,14 @@ EXPORT_SYMBOL_GPL(pool_free_slow);
 #undef pool_alloc
 void *pool_alloc(struct pool *pool, size_t size, gfp_t gfp)
 {
-	return pool_alloc_for_caller(pool, size, gfp);
+	return pool_alloc_for(pool, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc);
 
 #undef pool_free
 void pool_free(const void *ptr)
 {
-	pool_free_for_caller(ptr);
+	pool_free_for(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free);
 
@@ -144,18 +145,6 @@ void pool_get_stats(struct pool *pool, struct pool_stats *stats)
 }
 EXPORT_SYMBOL_GPL(pool_get_stats);
 
-static void __init fill_tables(void)
-{
-	unsigned int i;
-
-	pool_tables.direct_start = PAGE_OFFSET;
-	pool_tables.direct_size = (unsigned long)high_memory - PAGE_OFFSET;
-	pool_tables.first_page = virt_to_page(high_memory - 1) -
-				 ((pool_tables.direct_size - 1) >> PAGE_SHIFT);
-	for (i = 0; i < ARRAY_SIZE(pool_tables.class_of); i++)
-		pool_tables.class_of[i] = pool_compute_class((i + 1) * POOL_GRAIN);
-}
-
 static void tear_down(void)
 {
 	pool_defer_exit();
@@ -163,22 +152,25 @@ static void tear_down(void)
 	pool_debugfs_exit();
 	pool_cpus_exit();
 	destroy_workqueue(pool_wq);
+	kmem_cache_destroy(pool_descriptors);
 }
 
 static int __init pool_alloc_init(void)
 {
-	int error;
+	size_t size = struct_size(pool_default, nodes, POOL_HOME_RESERVE + 1);
+	int error = -ENOMEM;
 
-	fill_tables();
+	pool_classes_init();
 	pool_defer_init();
+	pool_descriptors = kmem_cache_create("pool_alloc", size, 0, SLAB_HWCACHE_ALIGN, NULL);
+	if (!pool_descriptors)
+		return -ENOMEM;
 	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!pool_wq)
-		return -ENOMEM;
+		goto no_workqueue;
 	error = pool_cpus_init();
-	if (error) {
-		destroy_workqueue(pool_wq);
-		return error;
-	}
+	if (error)
+		goto no_cpus;
 
 	pool_debugfs_init();
 	pool_default = pool_create("default", NULL);
@@ -187,7 +179,14 @@ static int __init pool_alloc_init(void)
 		return -ENOMEM;
 	}
 	return 0;
+
+no_cpus:
+	destroy_workqueue(pool_wq);
+no_workqueue:
+	kmem_cache_destroy(pool_descriptors);
+	return error;
 }
+
 /* Built in, it is ready before the drivers that use it. */
 subsys_initcall(pool_alloc_init);
 

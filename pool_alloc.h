@@ -202,7 +202,8 @@ size_t pool_usable_size(const void *ptr);
  */
 #define pool_zalloc_flex(pool, type, member, n, gfp)					\
 	((typeof(type) *)pool_alloc_counted(pool,					\
-		struct_size((typeof(type) *)NULL, member, n), (gfp) | __GFP_ZERO))
+		size_add(sizeof(type), size_mul(sizeof_field(type, member[0]), n)),	\
+		(gfp) | __GFP_ZERO))
 
 /**
  * pool_realloc() - change an object's size, by the rules of krealloc()
@@ -285,7 +286,7 @@ do {											\
 /**
  * pool_alloc_nolock() - allocate where no lock may be taken
  * @pool: the pool
- * @size: bytes, up to eight pages
+ * @size: bytes
  *
  * Takes only what this CPU has cached. When that runs out, as on the first call for a
  * size, the call fails, and the cache is refilled in the background.

@@ -89,7 +89,7 @@ bool pool_find(const void *ptr, struct pool_place *place)
 	if (unlikely(ZERO_OR_NULL_PTR(ptr)))
 		return false;
 	if (unlikely(!pool_locate(ptr, place))) {
-		pool_report(NULL, "foreign pointer", "%p is in no pool: not from one, or long freed",
+		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed long ago",
 			    ptr);
 		return false;
 	}
@@ -128,9 +128,9 @@ void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long si
 /* Gives a block to this CPU's cache if that can have it, and else to its run. */
 void pool_recycle(const struct pool_place *place, void *block)
 {
-	if (place->class < POOL_NR_CACHED && pool_cache_push(place, block))
+	if (pool_cache_push(place, block))
 		return;
-	if (place->class == POOL_CLASS_HUGE || !pool_cache_store(place, block))
+	if (!pool_cache_store(place, block))
 		pool_bin_free(place, block);
 	pool_decay_soon(place->pool);
 }

@@ -29,10 +29,8 @@ struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t 
 	spin_lock_init(&bin->lock);
 	bin->node = node;
 	bin->class = class;
-	if (class < POOL_NR_CACHED) {
-		bin->size = pool_class_size(class);
-		bin->batch_size = pool_first_batch_size(class);
-	}
+	bin->size = pool_class_size(class);
+	bin->batch_size = pool_first_batch_size(class);
 	set_bit(class, node->pool->classes);
 	if (cmpxchg(&node->bins[class], NULL, bin))
 		pool_meta_free(node->pool, bin, sizeof(*bin));
@@ -43,24 +41,23 @@ struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t 
  * A small class gets the shortest run that wastes little at its end, but only single pages
  * until it is large enough for that waste to outweigh a longer run that is mostly unused.
  */
-struct pool_shape pool_bin_shape(struct pool_bin *bin, size_t size)
+unsigned int pool_bin_run_pages(struct pool_bin *bin)
 {
-	struct pool_shape shape = { PFN_UP(size), PFN_UP(size) };
-	unsigned int pages, most;
+	unsigned int best = 1, pages, most;
 
-	if (size > POOL_CLASS_MAX || !bin || bin->size <= POOL_SMALL_MAX)
-		return shape;
+	if (bin->size <= POOL_SMALL_MAX || bin->class >= POOL_NR_SMALL)
+		return PFN_UP(bin->size);
 
-	most = min_t(unsigned long, data_race(bin->nr_pages) + 1, POOL_RUN_MAX_PAGES);
+	most = min_t(unsigned long, READ_ONCE(bin->nr_pages) / 4 + 1, POOL_RUN_MAX_PAGES);
 	for (pages = 2; pages <= most; pages++) {
-		unsigned int waste = (u32)(shape.pages * PAGE_SIZE) % bin->size;
+		unsigned int waste = (u32)(best * PAGE_SIZE) % bin->size;
 
-		if (waste <= shape.pages * PAGE_SIZE / 32)
+		if (waste <= best * PAGE_SIZE / 32)
 			break;
-		if ((u32)(pages * PAGE_SIZE) % bin->size * shape.pages < waste * pages)
-			shape.pages = pages;
+		if ((u32)(pages * PAGE_SIZE) % bin->size * best < waste * pages)
+			best = pages;
 	}
-	return shape;
+	return best;
 }
 
 static unsigned int run_capacity(struct pool_bin *bin, struct pool_run *run)
@@ -147,9 +144,11 @@ static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int 
 	return got;
 }
 
-static bool add_run(struct pool_bin *bin, const struct pool_shape *shape)
+static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 {
-	struct pool_run *run = pool_run_get(bin->node, bin->class, shape->least, shape->pages);
+	unsigned int pages = pool_bin_run_pages(bin);
+	unsigned int least = fit == POOL_ANY_RUN ? PFN_UP(bin->size) : pages;
+	struct pool_run *run = pool_run_get(bin->node, bin->class, least, pages);
 
 	if (!run)
 		return false;
@@ -159,7 +158,7 @@ static bool add_run(struct pool_bin *bin, const struct pool_shape *shape)
 	bin->carve_next = pool_run_start(run);
 	bin->carve_left = run_capacity(bin, run);
 	bin->nr_free += bin->carve_left;
-	bin->nr_pages += run->pages;
+	WRITE_ONCE(bin->nr_pages, bin->nr_pages + run->pages);
 	bin->nr_runs++;
 	return true;
 }
@@ -171,7 +170,7 @@ static void unlink_run(struct pool_bin *bin, struct pool_run *run)
 		bin->carving = NULL;
 		bin->carve_left = 0;
 	}
-	bin->nr_pages -= run->pages;
+	WRITE_ONCE(bin->nr_pages, bin->nr_pages - run->pages);
 	bin->nr_runs--;
 }
 
@@ -184,10 +183,10 @@ static void remove_run(struct pool_bin *bin, struct pool_run *run)
 
 /*
  * The SGI refill: up to @n blocks, or fewer if that is all there is. They go into the
- * places below @end. Without a @shape, no run is made. The bin is locked.
+ * places below @end. The bin is locked.
  */
 unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
-			   const struct pool_shape *shape)
+			   enum pool_fit fit)
 {
 	struct pool_run *run;
 	unsigned int got = 0;
@@ -199,7 +198,7 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
 		else if (bin->carving)
 			got += carve_blocks(bin, end - got, n - got);
 		/* To fill a batch, a class takes no more pages than it has lately given up. */
-		else if (!shape || got > bin->spilled || !add_run(bin, shape))
+		else if (fit == POOL_NO_RUN || got > bin->spilled || !add_run(bin, fit))
 			break;
 	}
 	bin->nr_free -= got;
@@ -266,13 +265,13 @@ void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n)
 }
 
 /* One block, past the CPU's cache. */
-void *pool_bin_alloc(struct pool_bin *bin, const struct pool_shape *shape)
+void *pool_bin_alloc(struct pool_bin *bin, enum pool_fit fit)
 {
 	void *block = NULL;
 	unsigned long flags;
 
 	pool_bin_lock(bin, &flags);
-	bin->allocs += pool_bin_take(bin, &block + 1, 1, shape);
+	bin->allocs += pool_bin_take(bin, &block + 1, 1, fit);
 	pool_bin_unlock(bin, &flags);
 	return block;
 }

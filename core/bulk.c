@@ -30,7 +30,7 @@ static size_t pop_many(struct pool_batch * __percpu *slot, size_t n, void **bloc
 
 bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void **objects)
 {
-	bool cached = size - 1 < POOL_CLASS_MAX && !(gfp & POOL_GFP_SLOW);
+	bool cached = size - 1 < POOL_MAX_SIZE && !(gfp & POOL_GFP_SLOW);
 	unsigned long class = cached ? pool_class_of(size) : 0;
 	size_t done = 0, got;
 
@@ -104,7 +104,7 @@ static size_t push_many(size_t n, void **objects)
 
 	preempt_disable();
 	if (pool_guard_enter()) {
-		int local_refs = this_cpu_read(pool_guard.local_refs);
+		int local_refs = pool_local_refs();
 
 		while (done < n && pushed && (slot = local_slot(objects[done], local_refs))) {
 			pushed = push_alike(slot, local_refs, n - done, objects + done);

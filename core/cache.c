@@ -41,7 +41,7 @@ int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work))
 
 static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
 {
-	return pool_bin(pool_node(pool, per_cpu(pool_cpu_node, id)), class);
+	return pool_bin(pool_node(pool, READ_ONCE(per_cpu(pool_cpu_node, id))), class);
 }
 
 /*
@@ -109,7 +109,7 @@ static void load(struct pool_cpu *cpu, struct pool_bin *bin, struct pool_batch *
  * Loads a batch with blocks in it, and takes one for @block unless that is NULL. Returns
  * false if the bin has none, or this context cannot use the cache.
  */
-bool pool_cache_load(struct pool_bin *bin, const struct pool_shape *shape, void **block)
+bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block)
 {
 	struct pool_cpu *cpu = raw_cpu_ptr(bin->node->pool->cpu);
 	struct pool_batch *batch;
@@ -126,7 +126,7 @@ bool pool_cache_load(struct pool_bin *bin, const struct pool_shape *shape, void 
 	}
 	batch = take_spare(cpu, bin);
 	if (!batch || !pool_batch_count(batch))
-		batch = pool_depot_refill(bin, batch, shape);
+		batch = pool_depot_refill(bin, batch, fit);
 
 	loaded = batch && pool_batch_count(batch);
 	if (!loaded) {
@@ -201,28 +201,34 @@ unlock:
 }
 
 /* One step of a drain, on one class of one CPU, with that CPU's lock held. */
-typedef void (*drain_step)(struct pool_cpu *cpu, struct pool_bin *bin);
+typedef void drain_step(struct pool_cpu *cpu, struct pool_bin *bin);
 
 /* Returns whether the CPU is left with a retired batch. */
-static bool for_each_class(struct pool *pool, unsigned int id, drain_step step)
+static bool drain_class(struct pool *pool, unsigned int id, unsigned int class, drain_step *step)
 {
 	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
-	bool retired = false;
+	struct pool_bin *bin;
 	unsigned long flags;
+	bool retired;
+
+	spin_lock_irqsave(&pool->stats_lock, flags);
+	spin_lock(&cpu->lock);
+	bin = cpu_bin(pool, id, class);
+	if (bin)
+		step(cpu, bin);
+	retired = test_bit(class, cpu->retired);
+	spin_unlock(&cpu->lock);
+	spin_unlock_irqrestore(&pool->stats_lock, flags);
+	return retired;
+}
+
+static bool drain_classes(struct pool *pool, unsigned int id, drain_step *step)
+{
+	bool retired = false;
 	unsigned int class;
 
-	for_each_set_bit(class, pool->classes, POOL_NR_CACHED) {
-		struct pool_bin *bin;
-
-		spin_lock_irqsave(&pool->stats_lock, flags);
-		spin_lock(&cpu->lock);
-		bin = cpu_bin(pool, id, class);
-		if (bin)
-			step(cpu, bin);
-		retired |= test_bit(class, cpu->retired);
-		spin_unlock(&cpu->lock);
-		spin_unlock_irqrestore(&pool->stats_lock, flags);
-	}
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES)
+		retired |= drain_class(pool, id, class, step);
 	return retired;
 }
 
@@ -261,12 +267,12 @@ static void drain_cpu(struct pool *pool, unsigned int id)
 {
 	bool busy;
 
-	if (!for_each_class(pool, id, retire))
+	if (!drain_classes(pool, id, retire))
 		return;
 	/* The call fails for an offline CPU, which is in no push or pop. */
 	while (!smp_call_function_single(id, read_guard, &busy, true) && busy)
 		cond_resched();
-	for_each_class(pool, id, discard_retired);
+	drain_classes(pool, id, discard_retired);
 }
 
 static bool is_isolated(unsigned int id)
@@ -281,7 +287,7 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 	unsigned int id;
 
 	if (reach == POOL_THIS_CPU) {
-		for_each_class(pool, raw_smp_processor_id(), discard_own);
+		drain_classes(pool, raw_smp_processor_id(), discard_own);
 		return;
 	}
 
@@ -294,10 +300,43 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 	}
 }
 
+/*
+ * With so many large classes, each keeping what it last needed, this CPU's cache could hold
+ * many times the live memory. If it holds much, this empties the class that has most.
+ */
+bool pool_cache_shed(struct pool *pool)
+{
+	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
+	unsigned int class = POOL_NR_SMALL, worst = 0;
+	size_t total = 0, most = 0;
+	unsigned long flags;
+
+	if (find_next_bit(pool->classes, POOL_NR_CLASSES, class) == POOL_NR_CLASSES)
+		return false;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
+		size_t bytes = (pool_batch_peek(cpu->loaded[class]) +
+				pool_batch_peek(cpu->spare[class])) * pool_class_size(class);
+
+		total += bytes;
+		if (bytes > most) {
+			most = bytes;
+			worst = class;
+		}
+	}
+	spin_unlock_irqrestore(&cpu->lock, flags);
+
+	if (total <= pool_held(pool) * (PAGE_SIZE / 4))
+		return false;
+	drain_class(pool, raw_smp_processor_id(), worst, discard_own);
+	return true;
+}
+
 static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)
 {
 	struct pool_batch *batch = cpu->loaded[bin->class];
-	u32 state = data_race(batch->state);
+	u32 state = pool_batch_peek_state(batch);
 
 	if (batch == &pool_no_batch || batch->seen == state)
 		retire(cpu, bin);
@@ -316,8 +355,8 @@ void pool_cache_decay(struct pool *pool)
 		return;
 
 	for_each_possible_cpu(id) {
-		for_each_class(pool, id, discard_retired);
-		retired |= for_each_class(pool, id, retire_if_unused);
+		drain_classes(pool, id, discard_retired);
+		retired |= drain_classes(pool, id, retire_if_unused);
 		cond_resched();
 	}
 	pool->retired_at = retired ? start_poll_synchronize_rcu() : get_completed_synchronize_rcu();

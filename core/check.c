@@ -93,7 +93,7 @@ static struct pool_run *bare_run(const struct pool_place *place)
 {
 	struct pool_run *run = pool_run_of(place->page);
 
-	return place->class == POOL_CLASS_HUGE && run->first_free ? run : NULL;
+	return place->class >= POOL_NR_SMALL && run->first_free ? run : NULL;
 }
 
 static u32 seal_for(const struct track *track)
@@ -195,6 +195,7 @@ static void *alloc_bare(struct pool *pool, struct pool_run *run, size_t size, gf
 {
 	void *object = pool_run_start(run);
 
+	check_freed(pool, object, pool_run_bytes(run));
 	run->first_free = site + 1;
 	pool_owners_count(pool->check, site, pool_run_bytes(run), 1);
 	initialise(object, pool_run_bytes(run), gfp);
@@ -216,9 +217,7 @@ void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, u
 		return alloc_bare(pool, pool_run_of(place.page), size, gfp, site);
 
 	block_size = pool_block_size(&place);
-	/* A new run is not cleared if it is one block, so it has no track to believe. */
-	if (place.class != POOL_CLASS_HUGE)
-		check_freed(pool, track, block_size);
+	check_freed(pool, track, block_size);
 
 	*track = (struct track){ .offset = offset_for(usable), .usable = usable, .site = site };
 	track->seal = seal_for(track);
@@ -244,14 +243,14 @@ static void *live_block(const struct pool_place *place, const void *ptr)
 {
 	struct track *track = pool_block_of(place, ptr);
 	struct pool_run *run = pool_run_of(place->page);
+	void *last = pool_run_start(run) + pool_run_bytes(run) - pool_block_size(place);
 	struct pool *pool = place->pool;
 
 	if (bare_run(place)) {
 		if (ptr == track)
 			return track;
 		pool_report(pool, "interior pointer", "%p is inside a large object", ptr);
-	} else if ((void *)track + pool_block_size(place) > pool_run_start(run) + pool_run_bytes(run) ||
-		   (!READ_ONCE(track->state) && !track->seal)) {
+	} else if ((void *)track > last || (!READ_ONCE(track->state) && !track->seal)) {
 		pool_report(pool, "foreign pointer", "%p was never handed out, or long freed", ptr);
 	} else if (!is_sound(track)) {
 		pool_report(pool, "redzone overwritten",
@@ -306,7 +305,8 @@ void pool_check_free(const struct pool_place *place, void *block)
 		if (want_init_on_free())
 			memset(block, 0, block_size);
 		/* Retiring the run forgets the object. */
-		pool_recycle(place, block);
+		pool_bin_free(place, block);
+		pool_decay_soon(pool);
 		return;
 	}
 
@@ -340,6 +340,15 @@ size_t pool_check_usable(const struct pool_place *place, const void *ptr)
 	return usable;
 }
 
+/* Follows a report on the live object at @ptr. */
+void pool_check_show_owner(const struct pool_place *place, const void *ptr)
+{
+	struct track *track = pool_block_of(place, ptr);
+
+	if (!bare_run(place))
+		show_event("allocated", &track->allocated);
+}
+
 /* The live object at @ptr stays where it is, with a new @size within its usable size. */
 void pool_check_resize(const struct pool_place *place, const void *ptr, size_t size)
 {
@@ -352,17 +361,19 @@ void pool_check_resize(const struct pool_place *place, const void *ptr, size_t s
 void pool_check_prepare_run(struct pool_bin *bin, struct pool_run *run)
 {
 	pool_kasan_open(pool_run_start(run), pool_run_bytes(run));
-	if (bin->node->pool->check && bin->class != POOL_CLASS_HUGE)
-		memset(pool_run_start(run), 0, pool_run_bytes(run));
+	/* What the pages held before must not pass for a track. */
+	if (bin->node->pool->check)
+		memset(pool_run_start(run), 0,
+		       bin->class < POOL_NR_SMALL ? pool_run_bytes(run) : sizeof(struct track));
 }
 
 /* The last look at a run's blocks. After a reset, some are still live. */
 void pool_check_retire_run(struct pool_bin *bin, struct pool_run *run)
 {
-	size_t bytes = pool_run_bytes(run), block_size = bin->size ?: bytes, offset;
+	size_t bytes = pool_run_bytes(run), block_size = bin->size, offset;
 	struct pool *pool = bin->node->pool;
 
-	if (bin->class == POOL_CLASS_HUGE && run->first_free) {
+	if (bin->class >= POOL_NR_SMALL && run->first_free) {
 		pool_kasan_open(pool_run_start(run), bytes);
 		forget_bare(pool, run);
 		return;

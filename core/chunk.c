@@ -40,7 +40,7 @@ static void lock_node(struct pool_node *node, unsigned long *flags)
 	__acquires(&node->lock)
 {
 	spin_lock_irqsave(&node->lock, *flags);
-	node->locks++;
+	WRITE_ONCE(node->locks, node->locks + 1);
 }
 
 static void unlock_node(struct pool_node *node, unsigned long *flags)

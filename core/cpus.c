@@ -102,11 +102,11 @@ int pool_cpus_init(void)
 	unsigned int id;
 	int state;
 
-	no_slots = __alloc_percpu(POOL_NR_SMALL * sizeof(void *), sizeof(void *));
+	no_slots = __alloc_percpu(POOL_NR_CLASSES * sizeof(void *), sizeof(void *));
 	if (!no_slots)
 		return -ENOMEM;
 	for_each_possible_cpu(id) {
-		memset_p((void **)per_cpu_ptr(no_slots, id), &pool_no_batch, POOL_NR_SMALL);
+		memset_p((void **)per_cpu_ptr(no_slots, id), &pool_no_batch, POOL_NR_CLASSES);
 		route_frees(id);
 	}
 

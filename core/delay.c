@@ -14,8 +14,10 @@ static size_t most_bytes(struct pool *pool)
 
 static void count(struct pool_check *check, const struct pool_place *place, int change)
 {
+	unsigned int *of_class = &check->delayed_by_class[place->class];
+
 	check->nr_delayed += change;
-	check->delayed_by_class[place->class] += change;
+	WRITE_ONCE(*of_class, *of_class + change);
 	WRITE_ONCE(check->delayed_bytes, check->delayed_bytes + change * pool_block_size(place));
 }
 

@@ -12,10 +12,10 @@
 
 #define FIRST_BATCH		20	/* as in the SGI refill */
 #define FIRST_BATCH_BYTES	SZ_32K
-#define MAX_BATCH		252	/* with its header, 2 KiB */
+#define MAX_BATCH		252UL	/* with its header, 2 KiB */
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_DEPOT		SZ_256K	/* 2 MiB of pointers */
-#define MAX_DEPOT_BYTES		SZ_64M
+#define DEPOT_SHARE_OF_RAM	16
 
 static_assert(MAX_BATCH < BIT(POOL_COUNT_BITS));
 
@@ -24,30 +24,29 @@ static size_t batch_bytes(unsigned int capacity)
 	return struct_size((struct pool_batch *)NULL, blocks, capacity + 1);
 }
 
-/* How many of @bin's blocks fit in @bytes, and in a @share of what the pool may keep. */
-static unsigned int blocks_within(struct pool_bin *bin, size_t bytes, unsigned int share)
+/* How many of @bin's blocks fit in @pages, and in a @share of what the pool may keep. */
+static unsigned long blocks_within(struct pool_bin *bin, unsigned long pages, unsigned int share)
 {
 	struct pool *pool = bin->node->pool;
-	unsigned long pages = min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share;
 
-	return (min_t(unsigned long, pages, bytes >> PAGE_SHIFT) << PAGE_SHIFT) / bin->size;
+	pages = min(pages, min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share);
+	return (pages << PAGE_SHIFT) / bin->size;
 }
 
 unsigned int pool_first_batch_size(unsigned int class)
 {
-	return clamp_t(size_t, FIRST_BATCH_BYTES / pool_class_size(class), 2, FIRST_BATCH);
+	return clamp_t(size_t, FIRST_BATCH_BYTES / pool_class_size(class), 1, FIRST_BATCH);
 }
 
 /* Twice the present size, and whatever else kmalloc() would round that up to. */
 static unsigned int next_batch_size(struct pool_bin *bin)
 {
-	unsigned int size = READ_ONCE(bin->batch_size), next;
+	unsigned long size = READ_ONCE(bin->batch_size), next;
 
 	if (size == MAX_BATCH)
 		return size;
 	next = (roundup_pow_of_two(batch_bytes(2 * size)) - batch_bytes(0)) / sizeof(void *);
-	return max(size, min3(next, (unsigned int)MAX_BATCH,
-			      blocks_within(bin, MAX_BATCH_BYTES, 16)));
+	return max(size, min3(next, MAX_BATCH, blocks_within(bin, MAX_BATCH_BYTES / PAGE_SIZE, 16)));
 }
 
 bool pool_batch_may_grow(struct pool_bin *bin)
@@ -67,6 +66,9 @@ struct pool_batch *pool_batch_new(struct pool_bin *bin)
 	struct pool *pool = bin->node->pool;
 	struct pool_batch *batch;
 
+	/* One very large block on each CPU can be more than a pool should leave idle. */
+	if (bin->size > FIRST_BATCH_BYTES && !blocks_within(bin, totalram_pages(), 16))
+		return NULL;
 	batch = pool_meta_alloc(pool, batch_bytes(capacity), __GFP_NOWARN | __GFP_NOMEMALLOC,
 				NUMA_NO_NODE);
 	if (batch) {
@@ -98,10 +100,10 @@ static void empty_batch(struct pool_bin *bin, struct pool_batch *batch)
 }
 
 static void fill_batch(struct pool_bin *bin, struct pool_batch *batch,
-		       const struct pool_shape *shape)
+		       enum pool_fit fit)
 {
 	void **blocks = batch->blocks + 1;
-	unsigned int got = pool_bin_take(bin, blocks + batch->capacity, batch->capacity, shape);
+	unsigned int got = pool_bin_take(bin, blocks + batch->capacity, batch->capacity, fit);
 
 	if (got < batch->capacity)
 		memmove(blocks, blocks + batch->capacity - got, got * sizeof(*blocks));
@@ -160,9 +162,12 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 	if (!missed)
 		return;
 	bin->spilled -= missed;
-	if (pool_batch_may_grow(bin))
+	if (pool_batch_may_grow(bin)) {
+		pool_batch_grow(bin);
 		return;
-	most = min_t(unsigned int, blocks_within(bin, MAX_DEPOT_BYTES, 4), MAX_DEPOT);
+	}
+	most = min_t(unsigned long, blocks_within(bin, totalram_pages() / DEPOT_SHARE_OF_RAM, 4),
+		     MAX_DEPOT);
 	bin->depot_room = min(bin->depot_room + missed, most);
 }
 
@@ -171,7 +176,7 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
  * the node has no memory left, and NULL if there is none for a batch.
  */
 struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *batch,
-				     const struct pool_shape *shape)
+				     enum pool_fit fit)
 {
 	unsigned long flags;
 
@@ -186,7 +191,7 @@ struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *ba
 		}
 		batch = withdraw(bin);
 	} else if (batch) {
-		fill_batch(bin, batch, shape);
+		fill_batch(bin, batch, fit);
 		learn_from_miss(bin, pool_batch_count(batch));
 	}
 	pool_bin_unlock(bin, &flags);
@@ -213,7 +218,8 @@ struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *bat
 		deposit(bin, batch);
 		batch = pop_batch(&bin->empties);
 	} else {
-		bin->spilled = min_t(unsigned int, bin->spilled + pool_batch_count(batch), MAX_DEPOT);
+		if (bin->spilled < MAX_DEPOT)
+			bin->spilled += pool_batch_count(batch);
 		empty_batch(bin, batch);
 	}
 	pool_bin_unlock(bin, &flags);

@@ -7,87 +7,113 @@
 #include <linux/device.h>
 #include <linux/mempool.h>
 
-/* Returns 0 for what is no object, after a report unless it is NULL or ZERO_SIZE_PTR. */
-static __always_inline size_t usable_size(const void *ptr, struct pool_place *place)
+/* The usable size of an object that the inline free would take, and else 0. */
+static __always_inline size_t plain_size(const void *ptr)
 {
-	if (unlikely(!pool_find(ptr, place)))
+	struct page *page = pool_virt_to_page(ptr);
+
+	/* Any CPU's value will do: each stands for a plain pool's pages. */
+	if (unlikely(!pool_in_direct_map(ptr) || page_ref_count(page) != pool_local_refs()))
 		return 0;
-	return place->pool->check ? pool_check_usable(place, ptr) : pool_block_size(place);
+	return pool_class_size(pool_slot_class(pool_page_slot(page)));
+}
+
+static noinline size_t other_size(const void *ptr)
+{
+	struct pool_place place;
+
+	if (!pool_find(ptr, &place))
+		return 0;
+	return place.pool->check ? pool_check_usable(&place, ptr) : pool_block_size(&place);
+}
+
+/* Returns 0 for what is no object, after a report unless it is NULL or ZERO_SIZE_PTR. */
+static __always_inline size_t usable_size(const void *ptr)
+{
+	return plain_size(ptr) ?: other_size(ptr);
 }
 
 size_t pool_usable_size(const void *ptr)
 {
-	struct pool_place place;
-
-	return usable_size(ptr, &place);
+	return usable_size(ptr);
 }
 EXPORT_SYMBOL_GPL(pool_usable_size);
 
-void pool_free_sized(const void *ptr, size_t size)
+static noinline void report_size(const void *ptr, size_t usable, size_t size)
 {
 	struct pool_place place;
-	size_t usable = usable_size(ptr, &place);
+
+	pool_locate(ptr, &place);
+	pool_report(place.pool, "wrong size", "the %zu-byte object at %p was freed as %zu", usable,
+		    ptr, size);
+	if (place.pool->check)
+		pool_check_show_owner(&place, ptr);
+}
+
+void pool_free_sized(const void *ptr, size_t size)
+{
+	size_t usable = usable_size(ptr);
 
 	if (unlikely(!usable))
 		return;
 	if (unlikely(size > usable))
-		pool_report(place.pool, "wrong size", "the %zu-byte object at %p was freed as %zu",
-			    usable, ptr, size);
-	pool_free_for_caller(ptr);
+		report_size(ptr, usable, size);
+	pool_free_for(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free_sized);
 
 void pool_free_sensitive(const void *ptr)
 {
-	struct pool_place place;
-	size_t usable = usable_size(ptr, &place);
+	size_t usable = usable_size(ptr);
 
 	if (unlikely(!usable))
 		return;
 	memzero_explicit((void *)ptr, usable);
-	pool_free_for_caller(ptr);
+	pool_free_for(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free_sensitive);
 
-void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
+static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size, gfp_t gfp,
+				 unsigned long site)
 {
+	size_t usable = usable_size(ptr);
 	struct pool_place place;
-	size_t usable;
 	void *moved;
 
-	if (ZERO_OR_NULL_PTR(ptr))
-		return pool_alloc_for_caller(pool, size, gfp);
-	if (unlikely(!size)) {
-		pool_free_for_caller(ptr);
-		return ZERO_SIZE_PTR;
-	}
-	usable = usable_size(ptr, &place);
-	if (unlikely(!usable))
+	if (unlikely(!usable) && !ZERO_OR_NULL_PTR(ptr))
 		return NULL;
 
-	if (size <= usable) {
-		if (unlikely(gfp & POOL_GFP_SLOW) && pool_refuses(pool, size, gfp))
+	if (size && size <= usable) {
+		if (pool_refuses(pool, size, gfp))
 			return NULL;
 		/* What is given up now must read as zero if it is taken back. */
 		if (want_init_on_alloc(gfp))
 			memset((void *)ptr + size, 0, usable - size);
-		if (place.pool->check)
+		if (pool_locate(ptr, &place) && place.pool->check)
 			pool_check_resize(&place, ptr, size);
 		return (void *)ptr;
 	}
 
-	moved = pool_alloc_for_caller(pool, size, gfp);
-	if (likely(moved)) {
-		memcpy(moved, ptr, usable);
-		pool_free_for_caller(ptr);
+	moved = pool_alloc_for(pool, size, gfp, site);
+	if (likely(moved) && usable) {
+		memcpy(moved, ptr, min(size, usable));
+		pool_free_for(ptr, site);
 	}
 	return moved;
+}
+
+void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
+{
+	pool_might_alloc(gfp);
+	if (size - 1 < plain_size(ptr) && !(gfp & POOL_GFP_SLOW) && !want_init_on_alloc(gfp))
+		return (void *)ptr;
+	return reallocate(pool, ptr, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_realloc);
 
 static __always_inline void *duplicate(struct pool *pool, const void *src, size_t size, gfp_t gfp)
 {
-	void *copy = pool_alloc_for_caller(pool, size, gfp);
+	void *copy = pool_alloc_for(pool, size, gfp, _RET_IP_);
 
 	return likely(copy) ? memcpy(copy, src, size) : NULL;
 }

@@ -131,13 +131,16 @@ static void decay(struct work_struct *work)
 		pool_decay_soon(pool);
 }
 
-/* Tries to give @goal pages to the kernel, the least missed first. Returns how many. */
-static unsigned long shrink_idle(struct pool *pool, unsigned long goal)
+/* By how many pages the pool has shrunk since it held @held. A callback may have grown it. */
+static unsigned long shrunk_from(struct pool *pool, unsigned long held)
 {
-	long before;
+	return held - min(held, pool_held(pool));
+}
 
+/* Tries to give @goal pages to the kernel, the least missed first. */
+static void shrink_idle(struct pool *pool, unsigned long goal)
+{
 	mutex_lock(&pool->drain_mutex);
-	before = atomic_long_read(&pool->released);
 	pool_flush_depots(pool, goal, true);
 	if (pool_idle_pages(pool) < goal) {
 		pool_drain(pool, POOL_HOUSEKEEPING);
@@ -145,23 +148,18 @@ static unsigned long shrink_idle(struct pool *pool, unsigned long goal)
 	}
 	pool_release(pool, goal, true);
 	mutex_unlock(&pool->drain_mutex);
-	return atomic_long_read(&pool->released) - before;
 }
 
-static unsigned long shrink(struct pool *pool, unsigned long goal, gfp_t gfp, bool *more)
+/* Returns whether the callbacks had that much to give. */
+static bool shrink_live(struct pool *pool, unsigned long goal, gfp_t gfp)
 {
-	unsigned long released = shrink_idle(pool, goal);
-	struct pool_demand demand = { .gfp = gfp };
+	struct pool_demand demand = { .bytes = goal << PAGE_SHIFT, .gfp = gfp };
+	bool met = pool_reclaim(pool, &demand);
 
-	*more = released >= goal;
-	if (*more || list_empty_careful(&pool->reclaimers))
-		return released;
-
-	demand.bytes = (goal - released) << PAGE_SHIFT;
-	*more = pool_reclaim(pool, &demand);
-	/* The callbacks freed into this CPU's cache, be it isolated or not. */
+	/* They freed into this CPU's cache, be it isolated or not. */
 	pool_cache_drain(pool, POOL_THIS_CPU);
-	return released + shrink_idle(pool, goal - released);
+	shrink_idle(pool, goal);
+	return met;
 }
 
 static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
@@ -175,12 +173,20 @@ static unsigned long count_pages(struct shrinker *shrinker, struct shrink_contro
 
 static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
 {
-	gfp_t gfp = sc->gfp_mask & (GFP_KERNEL | __GFP_NOWARN);
-	bool more;
-	unsigned long released = shrink(pool_shrinker_data(shrinker), sc->nr_to_scan, gfp, &more);
+	struct pool *pool = pool_shrinker_data(shrinker);
+	unsigned long held = pool_held(pool), released;
+	bool evicting = false;
 
-	/* Evictions that have not emptied a page yet are progress too. */
-	return released || more ? released : SHRINK_STOP;
+	shrink_idle(pool, sc->nr_to_scan);
+	released = shrunk_from(pool, held);
+	if (released < sc->nr_to_scan && !list_empty_careful(&pool->reclaimers)) {
+		evicting = shrink_live(pool, sc->nr_to_scan - released, sc->gfp_mask & GFP_KERNEL);
+		released = shrunk_from(pool, held);
+	}
+	mm_account_reclaimed_pages(released);
+
+	/* Evictions that have not emptied a page yet are a reason to go on. */
+	return released || evicting ? released : SHRINK_STOP;
 }
 
 /* Does for a caller that could not sleep what that would have done otherwise. */

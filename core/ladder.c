@@ -20,6 +20,11 @@ struct request {
 	struct pool_demand demand;
 };
 
+static unsigned int least_pages(const struct request *req)
+{
+	return PFN_UP(pool_class_size(req->class));
+}
+
 static bool may_sleep(const struct request *req)
 {
 	return gfpflags_allow_blocking(req->gfp);
@@ -37,25 +42,18 @@ static gfp_t ready(gfp_t gfp)
 	return gfp & ~(__GFP_RECLAIM | __GFP_HIGH);
 }
 
-static bool take_from_bin(struct request *req, struct pool_bin *bin, const struct pool_shape *shape)
-{
-	if (req->preload)
-		return pool_cache_load(bin, shape, NULL);
-	if (bin->class < POOL_NR_CACHED && pool_cache_load(bin, shape, &req->block))
-		return true;
-	req->block = pool_bin_alloc(bin, shape);
-	return req->block;
-}
-
-/* From what @node holds. With @any_run, a run shorter than the class likes will do. */
-static bool take(struct request *req, struct pool_node *node, gfp_t gfp, bool any_run)
+/* From what @node holds. @gfp is for the bin, if this is the class's first use there. */
+static bool take(struct request *req, struct pool_node *node, gfp_t gfp, enum pool_fit fit)
 {
 	struct pool_bin *bin = pool_bin_get(node, req->class, gfp);
-	struct pool_shape shape = pool_bin_shape(bin, req->size);
 
-	if (!any_run)
-		shape.least = shape.pages;
-	return bin && take_from_bin(req, bin, &shape);
+	if (!bin)
+		return false;
+	if (req->preload)
+		return pool_cache_load(bin, fit, NULL);
+	if (!pool_cache_load(bin, fit, &req->block))
+		req->block = pool_bin_alloc(bin, fit);
+	return req->block;
 }
 
 static struct pool_node *local_node(struct request *req)
@@ -68,13 +66,13 @@ static bool take_anywhere(struct request *req)
 {
 	struct pool_node *node;
 
-	if (take(req, local_node(req), modest(req), true))
+	if (take(req, local_node(req), ready(modest(req)), POOL_ANY_RUN))
 		return true;
 	if (req->gfp & __GFP_THISNODE)
 		return false;
 	for_each_pool_node(node, req->pool) {
 		if (node->home != req->nid && node->home != POOL_HOME_RESERVE &&
-		    take(req, node, modest(req), true))
+		    take(req, node, ready(modest(req)), POOL_ANY_RUN))
 			return true;
 	}
 	return false;
@@ -83,43 +81,48 @@ static bool take_anywhere(struct request *req)
 static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
 {
 	struct pool_node *node;
-	bool taken;
+	struct pool_call call;
+	bool taken = false;
 
+	pool_growth_begin(req->pool, &call, gfp);
 	/* Another CPU may get to the chunk first. */
 	do {
 		node = pool_chunk_add(req->pool, req->nid, pages, gfp);
 		req->at_limit = node == ERR_PTR(-EDQUOT);
 		if (IS_ERR(node))
-			return false;
-		taken = take(req, node, gfp, true);
-		/* Getting such a page shows the right to them; a free block may have been enough. */
+			break;
+		taken = take(req, node, gfp, POOL_ANY_RUN);
+		/* The page showed the caller's right to the reserves, but may not be needed. */
 		if (node->home == POOL_HOME_RESERVE)
 			pool_node_release(node, ULONG_MAX, false);
 	} while (!taken && !req->preload && pool_bin(node, req->class));
+	pool_growth_end(req->pool, &call);
 	return taken;
 }
 
 /* Only the pages that the object cannot do without are asked for with all of @gfp. */
 static bool grow(struct request *req, gfp_t gfp)
 {
-	struct pool_shape shape = pool_bin_shape(pool_bin(local_node(req), req->class), req->size);
-	unsigned int pages;
+	struct pool_bin *bin = pool_bin(local_node(req), req->class);
+	unsigned int least = least_pages(req);
+	unsigned int pages = pool_chunk_pages(req->pool, bin ? pool_bin_run_pages(bin) : least);
 
-	for (pages = pool_chunk_pages(req->pool, shape.pages); pages > shape.least; pages /= 2) {
+	for (; pages > least; pages /= 2) {
 		if (take_new_chunk(req, pages, ready(gfp)))
 			return true;
 	}
-	return take_new_chunk(req, shape.least, gfp);
+	return take_new_chunk(req, least, gfp);
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
 static bool make_do(struct request *req)
 {
 	struct pool *pool = req->pool;
-	unsigned long need = PFN_UP(req->size);
+	unsigned long need = least_pages(req);
 
-	if (pool_flush_depots(pool, pool_idle_pages(pool) + need, may_sleep(req)) &&
-	    take(req, local_node(req), modest(req), false))
+	if ((pool_flush_depots(pool, pool_idle_pages(pool) + need, may_sleep(req)) ||
+	     pool_cache_shed(pool)) &&
+	    take(req, local_node(req), ready(modest(req)), POOL_BEST_RUN))
 		return true;
 	/* These are in pieces too short for the request. */
 	if (need > 1 && pool_idle_pages(pool) > need + pool_held(pool) / 4)
@@ -132,7 +135,7 @@ static bool take_cheaply(struct request *req)
 	gfp_t gfp = modest(req);
 
 	req->nid = raw_cpu_read(pool_cpu_node);
-	if (take(req, local_node(req), gfp, false) || make_do(req))
+	if (take(req, local_node(req), ready(gfp), POOL_BEST_RUN) || make_do(req))
 		return true;
 
 	if (nr_online_nodes > 1 &&
@@ -179,7 +182,7 @@ static bool borrow(struct request *req)
 		    !IS_ALIGNED(bin->size, alignment) || home == POOL_HOME_RESERVE ||
 		    (home != req->nid && (req->gfp & __GFP_THISNODE)))
 			continue;
-		req->block = pool_bin_alloc(bin, NULL);
+		req->block = pool_bin_alloc(bin, POOL_NO_RUN);
 		if (req->block)
 			return true;
 	}
@@ -200,7 +203,7 @@ static bool insist(struct request *req)
 
 	if (!may_sleep(req))
 		gfp &= ~__GFP_NOFAIL;
-	while (!take_new_chunk(req, PFN_UP(req->size), gfp)) {
+	while (!take_new_chunk(req, least_pages(req), gfp)) {
 		if (!(gfp & __GFP_NOFAIL))
 			return false;
 		memalloc_retry_wait(gfp);
@@ -215,13 +218,13 @@ static bool climb(struct request *req)
 	struct pool *pool = req->pool;
 
 	/* Enough that a pool which lives at its limit comes here seldom. */
-	req->demand.bytes = max_t(size_t, PAGE_ALIGN(req->size),
+	req->demand.bytes = max_t(size_t, least_pages(req) * PAGE_SIZE,
 				  min_t(size_t, pool_held(pool) * (PAGE_SIZE / 64), SZ_256K));
 	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
 	req->demand.retry = retry;
 
 	/* Nothing is evicted for an object that could never fit. */
-	req->at_limit = PFN_UP(req->size) > pool_limit(pool);
+	req->at_limit = least_pages(req) > pool_limit(pool);
 	if (req->at_limit)
 		return insist(req);
 
@@ -235,7 +238,7 @@ static bool climb(struct request *req)
 /* A block of at least @size bytes, or NULL and a @cause. */
 void *pool_alloc_block(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause)
 {
-	unsigned int class = pool_class_for(size);
+	unsigned int class = pool_class_of(size);
 	struct request req;
 	void *block;
 

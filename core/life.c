@@ -14,7 +14,10 @@
 /* Pressure in a cgroup does not reach our shrinker, so a charged pool keeps little idle. */
 #define ACCOUNTED_IDLE_PAGES	(SZ_1M / PAGE_SIZE)
 
-DEFINE_MUTEX(pool_list_mutex);
+/* kmalloc() would align the pools so that they all compete for a few cache lines. */
+struct kmem_cache *pool_descriptors __ro_after_init;
+
+DEFINE_MUTEX(pool_list_mutex);	/* covers both lists */
 LIST_HEAD(pool_list);
 static LIST_HEAD(dead_pools);
 
@@ -75,7 +78,7 @@ static void free_metadata(struct pool *pool)
 	mem_cgroup_put(pool->memcg);
 	free_percpu(pool->cpu);
 	kfree(pool->check);
-	kfree(pool);
+	kmem_cache_free(pool_descriptors, pool);
 }
 
 static void release(struct work_struct *work)
@@ -99,12 +102,11 @@ static unsigned long idle_max_for(unsigned int flags)
 /* @sanitized is POOL_SANITIZED, except in tests of the plain layout. */
 struct pool *pool_new(const char *name, const struct pool_config *config, bool sanitized)
 {
-	size_t size = struct_size((struct pool *)NULL, nodes, POOL_HOME_RESERVE + 1);
 	struct pool *pool;
 
 	if (!is_valid(name, config))
 		return NULL;
-	pool = kzalloc(size, GFP_KERNEL);
+	pool = kmem_cache_zalloc(pool_descriptors, GFP_KERNEL);
 	if (!pool)
 		goto no_memory;
 
@@ -119,7 +121,7 @@ struct pool *pool_new(const char *name, const struct pool_config *config, bool s
 	pool->fault = (struct fault_attr)FAULT_ATTR_INITIALIZER;
 	raw_spin_lock_init(&pool->fault.ratelimit_state.lock);
 #endif
-	atomic_long_set(&pool->overhead, kmalloc_size_roundup(size));
+	atomic_long_set(&pool->overhead, kmem_cache_size(pool_descriptors));
 	INIT_RCU_WORK(&pool->release, release);
 	pool_reclaim_init(pool);
 	pool_idle_init(pool);
@@ -172,7 +174,8 @@ static void report_leaks(struct pool *pool)
 		pr_warn("%s: leak: %lu objects over %u bytes\n", pool->name, large, POOL_CLASS_MAX);
 	pool_owners_log(pool);
 	if (total)
-		pool_report(pool, "leak", "destroyed with %lu live objects, which stay valid", total);
+		pool_report(pool, "leak", "destroyed with %lu live objects; they stay valid",
+			    total);
 }
 
 static bool has_survivors(struct pool *pool)

@@ -18,7 +18,7 @@ void pool_nolock_refill(struct irq_work *work)
 	struct pool_cpu *cpu = container_of(work, struct pool_cpu, refill);
 	unsigned int class;
 
-	for_each_set_bit(class, cpu->wanted, POOL_NR_CACHED) {
+	for_each_set_bit(class, cpu->wanted, POOL_NR_CLASSES) {
 		clear_bit(class, cpu->wanted);
 		pool_preload(cpu->pool, class);
 	}
@@ -32,13 +32,12 @@ void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site)
 
 	if (unlikely(!size))
 		return ZERO_SIZE_PTR;
-	class = size > POOL_MAX_SIZE ? POOL_CLASS_HUGE :
-				       pool_class_for(pool_padded_size(pool, size));
-	if (unlikely(class == POOL_CLASS_HUGE))
+	if (unlikely(size > POOL_MAX_SIZE))
 		return pool_fail(pool, size, 0, POOL_FAIL_SIZE);
 	if (pool_inject_failure(pool, size))
 		return pool_fail(pool, size, 0, POOL_FAIL_INJECTED);
 
+	class = pool_class_of(pool_padded_size(pool, size));
 	if (!pool_slot_pop(pool_slot(pool, class), &block)) {
 		want(pool, class);
 		/* With interrupts on, the refill has often run by now. */

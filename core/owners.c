@@ -28,7 +28,7 @@ void pool_owners_count(struct pool_check *check, unsigned int site, size_t usabl
 {
 	atomic_long_add(change, &check->sites[site].objects);
 	atomic_long_add(change * usable, &check->sites[site].bytes);
-	atomic_long_add(change, &check->live[pool_class_for(usable)]);
+	atomic_long_add(change, &check->live[pool_class_of(usable)]);
 	atomic_long_add(change * usable, &check->in_use);
 }
 

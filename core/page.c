@@ -121,7 +121,7 @@ void pool_pages_disown(struct pool *pool, struct pool_run *run, unsigned int pag
 		int lost = max(refs - page_ref_count(&run->page), 0);
 
 		if (unlikely(lost))
-			pool_report(pool, "passed to kfree", "a page lost %d of its references", lost);
+			pool_report(pool, "passed to kfree", "a page lost %d references", lost);
 		page_ref_sub(&run->page, refs - lost - 1);
 		WRITE_ONCE(run->slot, NULL);
 	}
@@ -136,6 +136,4 @@ void pool_pages_put(struct pool *pool, struct pool_run *run, unsigned int pages)
 		__free_page(&run[i].page);
 	atomic_long_sub(pages, &pool->held);
 	atomic_long_add(pages, &pool->released);
-	if (in_task())
-		mm_account_reclaimed_pages(pages);
 }

@@ -43,12 +43,7 @@
 
 #define POOL_NAME_MAX		63
 
-/* Classes: those up to POOL_CLASS_MAX, then one for each length up to eight pages. */
-#define POOL_NR_SMALL		56
-#define POOL_CACHED_PAGES	8
-#define POOL_NR_CACHED		(POOL_NR_SMALL + POOL_CACHED_PAGES)
-#define POOL_CLASS_HUGE		POOL_NR_CACHED		/* any longer object; never cached */
-#define POOL_NR_CLASSES		(POOL_CLASS_HUGE + 1)
+#define POOL_NR_CLASSES		(POOL_NR_SMALL + 8 * (KMALLOC_SHIFT_MAX - PAGE_SHIFT - 2))
 #define POOL_CLASS_IDLE		POOL_NR_CLASSES		/* marks pages that no class has */
 #define POOL_NR_SLOTS		(POOL_CLASS_IDLE + 1)
 
@@ -87,11 +82,11 @@ enum pool_failure {
  */
 struct pool_cpu {
 	struct pool_batch *loaded[POOL_NR_SLOTS];
-	struct pool_batch *spare[POOL_NR_CACHED];
+	struct pool_batch *spare[POOL_NR_CLASSES];
 	struct pool *pool;
 	spinlock_t lock;	/* see above */
-	DECLARE_BITMAP(retired, POOL_NR_CACHED);
-	DECLARE_BITMAP(wanted, POOL_NR_CACHED);
+	DECLARE_BITMAP(retired, POOL_NR_CLASSES);
+	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
 	struct irq_work refill;
 };
 
@@ -99,7 +94,7 @@ struct pool_cpu {
  * struct pool_bin - one class on one node
  * @lock: covers all that changes here, and the runs' free lists
  * @class: the class
- * @size: its block size; 0 in POOL_CLASS_HUGE
+ * @size: its block size
  * @batch_size: the capacity of new batches; grows without the lock
  * @overflowed: a CPU has run out of room since @batch_size last grew
  * @node: the node
@@ -208,9 +203,10 @@ struct pool {
 	struct delayed_work decay;
 	struct shrinker *shrinker;
 
-	spinlock_t reclaim_lock;	/* covers the four below */
+	spinlock_t reclaim_lock;	/* covers the five below */
 	struct list_head reclaimers;
 	struct list_head running;	/* calls of reclaimers that are under way */
+	struct list_head growing;	/* tasks that may be in reclaim for the pool's sake */
 	u64 last_serial;
 	bool reclaim_paused;
 	wait_queue_head_t reclaim_wait;
@@ -270,30 +266,35 @@ static inline struct pool_bin *pool_next_bin(struct pool *pool, struct pool_bin 
 #define for_each_pool_node(node, pool) for (node = NULL; (node = pool_next_node(pool, node));)
 #define for_each_pool_bin(bin, pool) for (bin = NULL; (bin = pool_next_bin(pool, bin));)
 
+/* For a batch, or NULL, that is held in place by its CPU's lock. */
+static inline u64 pool_batch_peek_state(const struct pool_batch *batch)
+{
+	/* The CPU may be pushing or popping, but then no answer is exact for long. */
+	return batch ? data_race(batch->state) : 0;
+}
+
+static inline unsigned long pool_batch_peek(const struct pool_batch *batch)
+{
+	return pool_batch_peek_state(batch) % BIT(POOL_COUNT_BITS);
+}
+
 static inline struct pool_batch * __percpu *pool_slot(struct pool *pool, unsigned int class)
 {
 	return &pool->cpu->loaded[class];
 }
 
-static inline unsigned int pool_class_for(size_t size)
+/* The block size of each class, and 0 for POOL_CLASS_IDLE. */
+extern u32 pool_class_sizes[POOL_NR_SLOTS];
+
+static inline size_t pool_class_size(unsigned int class)
 {
-	if (size <= POOL_CLASS_MAX)
-		return pool_class_of(size);
-	return min_t(size_t, POOL_NR_SMALL + PFN_UP(size) - 1, POOL_CLASS_HUGE);
+	return pool_class_sizes[class];
 }
 
 /* The usable size that a request for @size bytes gets. */
 static inline size_t pool_round_size(size_t size)
 {
-	return size <= POOL_CLASS_MAX ? pool_compute_size(pool_class_of(size)) : PAGE_ALIGN(size);
-}
-
-/* @class is below POOL_NR_CACHED. */
-static inline size_t pool_class_size(unsigned int class)
-{
-	if (class < POOL_NR_SMALL)
-		return pool_compute_size(class);
-	return (class - POOL_NR_SMALL + 1) * PAGE_SIZE;
+	return pool_class_size(pool_class_of(size));
 }
 
 static inline size_t pool_alignment(size_t size)
@@ -339,11 +340,16 @@ struct pool_place {
 	unsigned int class;
 };
 
+/* The alignment of struct pool_cpu makes this work. */
+static inline unsigned int pool_slot_class(struct pool_batch * __percpu *slot)
+{
+	return (unsigned long)raw_cpu_ptr(slot) % POOL_CPU_ALIGN / sizeof(void *);
+}
+
 /* Returns false if @ptr is no pool's. Safe in any context. */
 static inline bool pool_locate(const void *ptr, struct pool_place *place)
 {
-	struct pool_batch **slot;
-	struct pool_cpu *cpu;
+	struct pool_batch * __percpu *slot;
 
 	if (likely(pool_in_direct_map(ptr)))
 		place->page = pool_virt_to_page(ptr);
@@ -354,18 +360,15 @@ static inline bool pool_locate(const void *ptr, struct pool_place *place)
 	if (unlikely(page_ref_count(place->page) < POOL_REFS_MIN))
 		return false;
 
-	slot = raw_cpu_ptr(pool_page_slot(place->page));
-	cpu = (struct pool_cpu *)PTR_ALIGN_DOWN(slot, POOL_CPU_ALIGN);
-	place->pool = cpu->pool;
-	place->class = slot - cpu->loaded;
+	slot = pool_page_slot(place->page);
+	place->class = pool_slot_class(slot);
+	place->pool = ((struct pool_cpu *)raw_cpu_ptr(slot - place->class))->pool;
 	return true;
 }
 
 static inline size_t pool_block_size(const struct pool_place *place)
 {
-	if (place->class < POOL_NR_CACHED)
-		return pool_class_size(place->class);
-	return pool_run_bytes(pool_run_of(place->page));
+	return pool_class_size(place->class);
 }
 
 /* The start of the block that @ptr is in. */
@@ -379,9 +382,13 @@ static inline void *pool_block_of(const struct pool_place *place, const void *pt
 /* ../pool_alloc.c */
 extern struct workqueue_struct *pool_wq;
 
+/* class.c */
+void pool_classes_init(void);
+
 /* life.c */
 extern struct mutex pool_list_mutex;
 extern struct list_head pool_list;
+extern struct kmem_cache *pool_descriptors;
 struct pool *pool_new(const char *name, const struct pool_config *config, bool sanitized);
 void pool_end(struct pool *pool);
 void pool_reap_soon(void);
@@ -408,23 +415,20 @@ void pool_run_put(struct pool_node *node, struct pool_run *run);
 unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool may_sleep);
 unsigned long pool_node_unused(struct pool_node *node);
 
-/**
- * struct pool_shape - the run that a bin makes if it has no free block
- * @least: the fewest pages that will do
- * @pages: the pages wanted
- */
-struct pool_shape {
-	unsigned int least;
-	unsigned int pages;
+/* What run a bin may make from idle pages, if it has no free block. */
+enum pool_fit {
+	POOL_NO_RUN,
+	POOL_BEST_RUN,	/* of the length that suits its class */
+	POOL_ANY_RUN,
 };
 
 /* bin.c */
 struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t gfp);
-struct pool_shape pool_bin_shape(struct pool_bin *bin, size_t size);
+unsigned int pool_bin_run_pages(struct pool_bin *bin);
 unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
-			   const struct pool_shape *shape);
+			   enum pool_fit fit);
 void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n);
-void *pool_bin_alloc(struct pool_bin *bin, const struct pool_shape *shape);
+void *pool_bin_alloc(struct pool_bin *bin, enum pool_fit fit);
 void pool_bin_free(const struct pool_place *place, void *block);
 void pool_bin_reset(struct pool_bin *bin);
 void pool_bin_disown(struct pool_bin *bin);
@@ -449,7 +453,7 @@ void pool_batch_grow(struct pool_bin *bin);
 struct pool_batch *pool_batch_new(struct pool_bin *bin);
 void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch);
 struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *batch,
-				     const struct pool_shape *shape);
+				     enum pool_fit fit);
 struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *batch);
 bool pool_depot_flush_one(struct pool_bin *bin);
 void pool_depot_free_empties(struct pool_bin *bin);
@@ -460,7 +464,7 @@ void pool_depot_forget(struct pool_bin *bin);
 extern struct pool_batch pool_no_batch;
 DECLARE_PER_CPU(int, pool_cpu_node);
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
-bool pool_cache_load(struct pool_bin *bin, const struct pool_shape *shape, void **block);
+bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block);
 bool pool_cache_push(const struct pool_place *place, void *block);
 bool pool_cache_has_newest(const struct pool_place *place, const void *block);
 bool pool_cache_store(const struct pool_place *place, void *block);
@@ -474,6 +478,7 @@ enum pool_reach {
 };
 
 void pool_cache_drain(struct pool *pool, enum pool_reach reach);
+bool pool_cache_shed(struct pool *pool);
 void pool_cache_decay(struct pool *pool);
 
 /* cpus.c */
@@ -495,20 +500,22 @@ void pool_recycle(const struct pool_place *place, void *block);
 void pool_free_object(const void *ptr, unsigned long site);
 void pool_free_block(const struct pool_place *place, void *block);
 
-/* For exported functions: the call is put down to their caller, not to them. */
-static __always_inline void *pool_alloc_for_caller(struct pool *pool, size_t size, gfp_t gfp)
+/* The whole of an allocation and of a free, for exported functions to put down to @site. */
+static __always_inline void *
+pool_alloc_for(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 {
 	void *ptr;
 
-	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
+	pool_might_alloc(gfp);
+	if (likely(size - 1 < POOL_MAX_SIZE) && likely(pool_try_class(pool, size, gfp, &ptr)))
 		return ptr;
-	return pool_alloc_object(pool, size, gfp, _RET_IP_);
+	return pool_alloc_object(pool, size, gfp, site);
 }
 
-static __always_inline void pool_free_for_caller(const void *ptr)
+static __always_inline void pool_free_for(const void *ptr, unsigned long site)
 {
 	if (unlikely(!pool_try_free(ptr)))
-		pool_free_object(ptr, _RET_IP_);
+		pool_free_object(ptr, site);
 }
 
 /* ladder.c */
@@ -528,8 +535,17 @@ struct pool_demand {
 	bool (*retry)(struct pool *pool, struct pool_demand *demand);
 };
 
+/* A task that is in a callback, or in the page allocator on the pool's behalf. */
+struct pool_call {
+	struct list_head link;
+	struct pool_reclaimer *reclaimer;
+	struct task_struct *task;
+};
+
 void pool_reclaim_init(struct pool *pool);
 bool pool_reclaim(struct pool *pool, struct pool_demand *demand);
+void pool_growth_begin(struct pool *pool, struct pool_call *call, gfp_t gfp);
+void pool_growth_end(struct pool *pool, struct pool_call *call);
 int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer);
 void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer);
 void pool_reclaim_pause(struct pool *pool, bool paused);
@@ -569,13 +585,12 @@ void pool_nolock_refill(struct irq_work *work);
  * @free: blocks in the runs
  * @runs: runs
  * @held: bytes of those
- * @live_bytes: bytes of the blocks that @live takes up
  * @allocs: objects handed out
  * @locks: times that a bin's lock was taken
  */
 struct pool_class_stats {
 	unsigned long live, cached, free, runs;
-	size_t held, live_bytes;
+	size_t held;
 	u64 allocs, locks;
 };
 

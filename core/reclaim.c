@@ -9,13 +9,6 @@
 /* The demand doubles, up to this, while what the callbacks free is of no use. */
 #define MAX_DEMAND	SZ_1M
 
-/* A running callback, on the stack of the task that runs it. */
-struct call {
-	struct list_head link;
-	struct pool_reclaimer *reclaimer;
-	struct task_struct *task;
-};
-
 struct progress {
 	struct pool *pool;
 	struct pool_demand *demand;
@@ -30,23 +23,59 @@ void pool_reclaim_init(struct pool *pool)
 	spin_lock_init(&pool->reclaim_lock);
 	INIT_LIST_HEAD(&pool->reclaimers);
 	INIT_LIST_HEAD(&pool->running);
+	INIT_LIST_HEAD(&pool->growing);
 	init_waitqueue_head(&pool->reclaim_wait);
+}
+
+/*
+ * While a task asks the kernel for the pool's pages, the shrinker runs no callback in that
+ * task. The ladder does, and can keep count.
+ */
+void pool_growth_begin(struct pool *pool, struct pool_call *call, gfp_t gfp)
+{
+	call->task = NULL;
+	if (!gfpflags_allow_blocking(gfp) || list_empty_careful(&pool->reclaimers))
+		return;
+	call->task = current;
+	spin_lock_irq(&pool->reclaim_lock);
+	list_add(&call->link, &pool->growing);
+	spin_unlock_irq(&pool->reclaim_lock);
+}
+
+void pool_growth_end(struct pool *pool, struct pool_call *call)
+{
+	if (!call->task)
+		return;
+	spin_lock_irq(&pool->reclaim_lock);
+	list_del(&call->link);
+	spin_unlock_irq(&pool->reclaim_lock);
+}
+
+static bool is_growing_here(struct pool *pool)
+{
+	struct pool_call *call;
+
+	list_for_each_entry(call, &pool->growing, link) {
+		if (call->task == current && in_task())
+			return true;
+	}
+	return false;
 }
 
 /* Is @reclaimer, or with NULL any, running in this task, or with !@here in another? */
 static bool is_running(struct pool *pool, struct pool_reclaimer *reclaimer, bool here)
 {
-	struct call *call;
+	struct pool_call *call;
 
 	list_for_each_entry(call, &pool->running, link) {
-		if ((!reclaimer || call->reclaimer == reclaimer) && (call->task == current) == here)
+		if ((!reclaimer || call->reclaimer == reclaimer) && here == (call->task == current))
 			return true;
 	}
 	return false;
 }
 
 /* Starts a call of the first callback from *@serial on that may run here. */
-static bool begin_call(struct pool *pool, struct call *call, u64 *serial, gfp_t gfp)
+static bool begin_call(struct pool *pool, struct pool_call *call, u64 *serial, gfp_t gfp)
 {
 	struct pool_reclaimer *reclaimer;
 	unsigned long flags;
@@ -56,7 +85,9 @@ static bool begin_call(struct pool *pool, struct call *call, u64 *serial, gfp_t 
 
 	spin_lock_irqsave(&pool->reclaim_lock, flags);
 	list_for_each_entry(reclaimer, &pool->reclaimers, link) {
-		if (pool->reclaim_paused || reclaimer->serial < *serial ||
+		if (pool->reclaim_paused || is_growing_here(pool))
+			break;
+		if (reclaimer->serial < *serial ||
 		    !(gfpflags_allow_blocking(gfp) || (reclaimer->flags & POOL_RECLAIM_ATOMIC)) ||
 		    is_running(pool, reclaimer, true))
 			continue;
@@ -70,7 +101,7 @@ static bool begin_call(struct pool *pool, struct call *call, u64 *serial, gfp_t 
 }
 
 /* Returns whether another task is in the same callback, and so may hold its lock. */
-static bool end_call(struct pool *pool, struct call *call)
+static bool end_call(struct pool *pool, struct pool_call *call)
 {
 	unsigned long flags;
 	bool contended;
@@ -122,7 +153,7 @@ static bool may_wait(struct pool_demand *demand)
 }
 
 /* Makes the call that begin_call() started. Returns whether live bytes fell. */
-static bool make_call(struct progress *progress, struct call *call)
+static bool make_call(struct progress *progress, struct pool_call *call)
 {
 	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
 	size_t asked = still_wanted(progress), claimed;
@@ -155,7 +186,7 @@ static bool make_call(struct progress *progress, struct call *call)
 
 static bool run_round(struct progress *progress)
 {
-	struct call call;
+	struct pool_call call;
 	u64 serial = 0;
 
 	progress->hopeful = false;
@@ -219,9 +250,10 @@ static void remove_locked(struct pool *pool, struct pool_reclaimer *reclaimer)
 		reclaimer->serial = 0;
 	}
 	wait_for_calls(pool, reclaimer);
+	if (!listed)
+		return;
 	/* The next pool_reclaimer_add() must see the stores above. */
-	if (listed)
-		smp_store_release(&reclaimer->pool, NULL);
+	smp_store_release(&reclaimer->pool, NULL);
 }
 
 void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer)

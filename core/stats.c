@@ -15,10 +15,8 @@ const char * const pool_failure_names[POOL_NR_FAILURES] = {
 
 static void add_batch(struct pool_class_stats *stats, const struct pool_batch *batch)
 {
-	struct pool_batch copy = { .state = batch ? data_race(batch->state) : 0 };
-
-	stats->cached += pool_batch_count(&copy);
-	stats->allocs += copy.state >> POOL_COUNT_BITS;
+	stats->cached += pool_batch_peek(batch);
+	stats->allocs += pool_batch_peek_state(batch) >> POOL_COUNT_BITS;
 }
 
 static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class)
@@ -54,61 +52,57 @@ void pool_class_stats(struct pool *pool, unsigned int class, struct pool_class_s
 		if (pool_bin(node, class))
 			add_bin(stats, pool_bin(node, class));
 	}
-	if (class < POOL_NR_CACHED) {
-		for_each_possible_cpu(id)
-			add_cpu(stats, per_cpu_ptr(pool->cpu, id), class);
-	}
+	for_each_possible_cpu(id)
+		add_cpu(stats, per_cpu_ptr(pool->cpu, id), class);
 	spin_unlock_irqrestore(&pool->stats_lock, flags);
 
 	if (pool->check)
-		stats->cached += data_race(pool->check->delayed_by_class[class]);
+		stats->cached += READ_ONCE(pool->check->delayed_by_class[class]);
 	/* In a busy pool a batch can be counted twice, on its way between tiers. */
 	stats->live -= min(stats->live, stats->cached);
-	stats->live_bytes = class < POOL_NR_CACHED ? stats->live * pool_class_size(class) :
-						     stats->held;
 }
 
-static void sum_classes(struct pool *pool, struct pool_class_stats *sum)
+/* Fills in @sum's counts of allocations and locks, and returns the live bytes. */
+static size_t sum_classes(struct pool *pool, struct pool_class_stats *sum)
 {
 	struct pool_class_stats stats;
+	size_t live_bytes = 0;
 	unsigned int class;
 
 	*sum = (struct pool_class_stats){};
 	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
 		pool_class_stats(pool, class, &stats);
-		sum->live_bytes += stats.live_bytes;
+		live_bytes += stats.live * pool_class_size(class);
 		sum->allocs += stats.allocs;
 		sum->locks += stats.locks;
 	}
-	if (pool->check)
-		sum->live_bytes = atomic_long_read(&pool->check->in_use);
+	return pool->check ? atomic_long_read(&pool->check->in_use) : live_bytes;
 }
 
 size_t pool_in_use(struct pool *pool)
 {
 	struct pool_class_stats sum;
 
-	sum_classes(pool, &sum);
-	return sum.live_bytes;
+	return sum_classes(pool, &sum);
 }
 
 void pool_read_stats(struct pool *pool, struct pool_stats *stats)
 {
 	struct pool_class_stats sum;
+	size_t in_use = sum_classes(pool, &sum);
 	struct pool_node *node;
 	unsigned int cause;
 
-	sum_classes(pool, &sum);
 	*stats = (struct pool_stats){
 		.held = pool_held(pool) << PAGE_SHIFT,
-		.in_use = sum.live_bytes,
+		.in_use = in_use,
 		.overhead = atomic_long_read(&pool->overhead),
 		.allocs = sum.allocs - min_t(u64, sum.allocs, atomic64_read(&pool->undone)),
 		.reclaim_calls = atomic64_read(&pool->reclaim_calls),
 		.shared_locks = sum.locks,
 	};
 	for_each_pool_node(node, pool)
-		stats->shared_locks += data_race(node->locks);
+		stats->shared_locks += READ_ONCE(node->locks);
 	stats->peak_held = max_t(size_t, atomic_long_read(&pool->peak_held) << PAGE_SHIFT,
 				 stats->held);
 	for (cause = 0; cause < POOL_NR_FAILURES; cause++)

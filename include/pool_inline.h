@@ -14,6 +14,7 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 
 /*
  * Raise this with any change to what the code below assumes. It is part of the name of
@@ -30,6 +31,7 @@
 #define POOL_GRAIN		8
 #define POOL_SMALL_MAX		128	/* classes are POOL_GRAIN apart up to here, */
 #define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
+#define POOL_NR_SMALL		56	/* larger classes count pages as these count grains */
 #define POOL_COUNT_BITS		8
 
 /* Flags that every pool refuses, and all that a cached block might not satisfy. */
@@ -51,7 +53,7 @@ struct pool_batch {
 	u64 state;
 	struct pool_batch *next;
 	u32 seen;
-	u32 capacity;
+	u8 capacity;
 	void *blocks[];
 };
 
@@ -103,16 +105,11 @@ static __always_inline unsigned long pool_compute_class(size_t size)
 	return ((size - 1) >> shift) + 8 * (shift - 3);
 }
 
-static __always_inline size_t pool_compute_size(unsigned long class)
-{
-	if (class < POOL_SMALL_MAX / POOL_GRAIN)
-		return (class + 1) * POOL_GRAIN;
-	return (class % 8 + 9) << (class / 8 + 2);
-}
-
-/* @size is 1 to POOL_CLASS_MAX. */
+/* @size is 1 to KMALLOC_MAX_SIZE. */
 static __always_inline unsigned long pool_class_of(size_t size)
 {
+	if (size > POOL_CLASS_MAX)
+		return POOL_NR_SMALL + pool_compute_class(PFN_UP(size) * POOL_GRAIN);
 	if (__builtin_constant_p(size))
 		return pool_compute_class(size);
 	return pool_tables.class_of[(size - 1) / POOL_GRAIN];
@@ -139,7 +136,7 @@ static __always_inline bool pool_batch_push(struct pool_batch *batch, const void
 {
 	unsigned long count = pool_batch_count(batch);
 
-	if (unlikely(count == batch->capacity) || unlikely(batch->blocks[count] == block))
+	if (unlikely((u8)count == batch->capacity) || unlikely(batch->blocks[count] == block))
 		return false;
 	batch->blocks[count + 1] = (void *)block;
 	batch->state++;
@@ -212,18 +209,25 @@ static __always_inline struct pool_batch * __percpu *pool_page_slot(const struct
 	return (struct pool_batch * __percpu *)page_private(page);
 }
 
+static __always_inline int pool_local_refs(void)
+{
+	/* Tracing changes this from another CPU; a late look only misses an event. */
+	return data_race(raw_cpu_read(pool_guard.local_refs));
+}
+
 static __always_inline void *pool_zero(void *block, size_t size)
 {
-	u64 *words = block;
+	unsigned long *words = block, zero = 0;
 	unsigned int i;
 
 	if (!__builtin_constant_p(size) || size > POOL_SMALL_MAX)
 		return pool_zero_block(block, pool_class_of(size));
 
 	/* Left to itself the compiler picks "rep stos", which is slow to start. */
-#pragma GCC unroll 16
-	for (i = 0; i < DIV_ROUND_UP(size, POOL_GRAIN); i++)
-		WRITE_ONCE(words[i], 0);
+	OPTIMIZER_HIDE_VAR(zero);
+#pragma GCC unroll 32
+	for (i = 0; i < round_up(size, POOL_GRAIN) / sizeof(zero); i++)
+		words[i] = zero;
 	return block;
 }
 
@@ -234,12 +238,12 @@ static __always_inline void pool_might_alloc(gfp_t gfp)
 		might_alloc(gfp);
 }
 
-static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+/* @size is 1 to KMALLOC_MAX_SIZE. */
+static __always_inline bool pool_try_class(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
 {
 	const struct pool_head *head = (const struct pool_head *)pool;
 
-	pool_might_alloc(gfp);
-	if (unlikely(size - 1 >= POOL_CLASS_MAX) || unlikely(gfp & POOL_GFP_SLOW) ||
+	if (unlikely(gfp & POOL_GFP_SLOW) ||
 	    !pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), ptr))
 		return false;
 	/* Lets the compiler drop the caller's own test for NULL. */
@@ -248,6 +252,15 @@ static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t
 	if (want_init_on_alloc(gfp))
 		*ptr = pool_zero(*ptr, size);
 	return true;
+}
+
+/* Finding a large class at run time is not worth the bytes at each call site. */
+static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+{
+	size_t most = __builtin_constant_p(size) ? KMALLOC_MAX_SIZE : POOL_CLASS_MAX;
+
+	pool_might_alloc(gfp);
+	return likely(size - 1 < most) && pool_try_class(pool, size, gfp, ptr);
 }
 
 static __always_inline bool pool_try_free(const void *ptr)
@@ -259,7 +272,7 @@ static __always_inline bool pool_try_free(const void *ptr)
 	page = pool_virt_to_page(ptr);
 
 	preempt_disable();
-	if (likely(page_ref_count(page) == this_cpu_read(pool_guard.local_refs)) &&
+	if (likely(page_ref_count(page) == pool_local_refs()) &&
 	    pool_slot_push(pool_page_slot(page), ptr)) {
 		preempt_enable();
 		return true;

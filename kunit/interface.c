@@ -20,7 +20,8 @@ static void check_size(struct kunit *test, struct pool *pool, size_t size)
 		else if (size <= 4096)
 			KUNIT_EXPECT_TRUE(test, usable % 8 == 0 && usable <= size + size / 8);
 		else
-			KUNIT_EXPECT_EQ(test, usable, PAGE_ALIGN(size));
+			KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(usable) &&
+					  usable <= PAGE_ALIGN(size + size / 8));
 	}
 
 	memset(second, 0x22, size);
@@ -315,7 +316,7 @@ static void three_quarters_of_a_limit_are_usable(struct kunit *test)
 	struct pile pile = {};
 	size_t size;
 
-	for (size = 8; size <= 4096; size = pool_round_size(size + 1)) {
+	for (size = 8; size <= 4096; size += max_t(size_t, 8, rounddown_pow_of_two(size) / 8)) {
 		pile_fill(&pile, pool, size, SIZE_MAX, GFP_KERNEL);
 		KUNIT_EXPECT_GE_MSG(test, pile.count * size, SZ_1M / 4 * 3, "%zu", size);
 		pile_free(&pile, SIZE_MAX);
