@@ -36,6 +36,7 @@ put stack=off $KMEMLEAK
 insmod pool_alloc.ko
 insmod probe.ko
 
+# The kmalloc objects are large, since stale pointers in slab's sheaves can hide small ones.
 # Not leaks: objects that were reset, freed or are referenced, and what they refer to.
 probe alloc 0-99 40
 probe alloc 100-101 12288
@@ -48,12 +49,12 @@ probe alloc_bulk 0 56
 probe free_bulk 0
 probe forget 0-1003
 probe zalloc 0-99:1/2 40
-probe adopt 0-99:1/2 32 72
+probe adopt 0-99:1/2 32 9000
 probe zalloc 100 16384
-probe adopt 100 16376 72
+probe adopt 100 16376 9000
 probe alloc 102 16
 probe realloc 102 2000
-probe adopt 102 1992 72
+probe adopt 102 1992 9000
 
 # Leaks: more than a page of objects, all of which have been through the caches before.
 probe alloc 1000-1299 64
@@ -61,10 +62,10 @@ probe free 1000-1299
 probe zalloc 1000-1299 64
 probe zalloc 1300-1301 8192
 probe zalloc 1302 96
-probe adopt 1302 0 192
+probe adopt 1302 0 9100
 probe flip 1000-1302
 probe zalloc 1400 112
-probe adopt 1400 64 256
+probe adopt 1400 64 9200
 probe free 1400
 probe forget 1400
 
@@ -72,8 +73,8 @@ reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan 3
 leaked "every leaked small object" 300 64
 leaked "every leaked large object" 2 8192
 leaked "a leaked object" 1 96
-leaked "and the kmalloc object that only it refers to" 1 192
-leaked "a kmalloc object that only a freed object refers to" 1 256
+leaked "and the kmalloc object that only it refers to" 1 9100
+leaked "a kmalloc object that only a freed object refers to" 1 9200
 nothing_else
 check "the report names the caller" grep -q 'probe_zalloc+' $KMEMLEAK
 
