@@ -96,8 +96,9 @@ struct job {
 struct result {
 	bool ran[NR_CONTENDERS];
 	u64 milli_cost[NR_CONTENDERS];	/* the median, per operation, in thousandths */
+	u64 spread;	/* the widest interquartile range, in percent of its median */
 	struct {
-		u64 allocs, shared_locks;
+		u64 allocs, shared_locks;	/* after the warm-up */
 	} pool;
 };
 

@@ -66,8 +66,8 @@ static int result_show(struct seq_file *file, void *unused)
 		if (last_result.ran[who])
 			seq_printf(file, "%s=%llu.%03u ", contender_names[who], whole, thousandths);
 	}
-	seq_printf(file, "allocs=%llu locks=%llu\n", last_result.pool.allocs,
-		   last_result.pool.shared_locks);
+	seq_printf(file, "spread=%llu allocs=%llu locks=%llu\n", last_result.spread,
+		   last_result.pool.allocs, last_result.pool.shared_locks);
 	mutex_unlock(&run_lock);
 	return 0;
 }

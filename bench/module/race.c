@@ -37,6 +37,7 @@ struct track {
 	const struct row *row;
 	const struct plan *plan;
 	struct lane lanes[NR_CONTENDERS];
+	struct pool_stats warmed_up;
 	struct ring ring;
 	unsigned int nr_jobs;
 	struct job jobs[];
@@ -160,6 +161,7 @@ static int run_rounds(struct track *track)
 
 	/* A timed row overwrites this round, which warms it up. */
 	err = run_round(track, 0);
+	pool_get_stats(track->lanes[BY_POOL].heaps[0]->pool, &track->warmed_up);
 	if (track->row->in_bytes)
 		return err ?: 1;
 
@@ -186,14 +188,19 @@ static void record(struct track *track, unsigned int nr_rounds, struct result *r
 
 	for (who = 0; who < NR_CONTENDERS; who++) {
 		struct lane *lane = &track->lanes[who];
+		u64 median, range;
 
 		sort(lane->samples, nr_rounds, sizeof(u64), compare_samples, NULL);
+		median = lane->samples[nr_rounds / 2];
+		range = lane->samples[nr_rounds * 3 / 4] - lane->samples[nr_rounds / 4];
 		result->ran[who] = lane->repeats;
-		result->milli_cost[who] = lane->samples[nr_rounds / 2];
+		result->milli_cost[who] = median;
+		if (median && who <= BY_CACHE)
+			result->spread = max(result->spread, div64_u64(100 * range, median));
 	}
 	pool_get_stats(track->lanes[BY_POOL].heaps[0]->pool, &stats);
-	result->pool.allocs = stats.allocs;
-	result->pool.shared_locks = stats.shared_locks;
+	result->pool.allocs = stats.allocs - track->warmed_up.allocs;
+	result->pool.shared_locks = stats.shared_locks - track->warmed_up.shared_locks;
 }
 
 int race(const struct row *row, const struct plan *plan, struct result *result)

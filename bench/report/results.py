@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 ROW = re.compile(r"\S+/\S+(\s+[a-z]+=\d+(\.\d+)?)+")
+NOISY_PERCENT = 25
 
 
 class BadResults(Exception):
@@ -35,6 +36,10 @@ class Row:
     @property
     def speedup(self) -> float | None:
         return self.rival / self.pool if self.rival and self.pool else None
+
+    @property
+    def noisy(self) -> bool:
+        return self.figures.get("spread", 0) > NOISY_PERCENT
 
     @property
     def locks_per_100(self) -> float:

@@ -43,6 +43,7 @@ def timed_line(row: Row) -> list[str]:
         *(number(row.figures.get(who)) for who in ("pool", "kmalloc", "cache", "floor")),
         times(row.speedup),
         LOSES if row.speedup and row.speedup < 1 else "",
+        "noisy" if row.noisy else "",
         number(sheaves),
         times(sheaves / row.pool if sheaves and row.pool else None),
         f"{row.locks_per_100:.3f}" if row.name.startswith("cpus/") else "",
@@ -65,7 +66,7 @@ def details(gauge: Gauge) -> str:
     """Every figure of one gauge."""
     parts = [
         f"{gauge.name}: {gauge.system}",
-        table([f"{gauge.unit} per operation", "pool", "kmalloc", "cache", "floor", "speed-up", "",
+        table([f"{gauge.unit} per operation", "pool", "kmalloc", "cache", "floor", "speed-up", "", "",
                "sheaves", "against it", "locks/100"],
               [timed_line(row) for row in gauge.rows if row.timed]),
         table(["peak KiB", "requested", "pool", "kmalloc", "cache", "pool/requested",
@@ -88,6 +89,8 @@ def headline(gauges: Sequence[Gauge]) -> str:
     rows = [[name, *(times(gauge.headline.get(name)) for gauge in gauges)] for name in names]
     if rows:
         rows.append(["geometric mean", *(times(gauge.headline_mean) for gauge in gauges)])
+        rows.append(["noisy rows", *(str(sum(row.noisy for row in gauge.select("headline/")))
+                                     for gauge in gauges)])
     return table(["speed-up", *(gauge.name for gauge in gauges)], rows)
 
 
