@@ -8,7 +8,7 @@ kbuild = $(MAKE) -C $(kdir) M=$(CURDIR)
 	torture coverage faults bench pooltop deb
 
 modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel)
-	$(kbuild) modules
+	+$(kbuild) modules
 
 headers:
 	@test -f $(kdir)/Makefile || { \
@@ -20,12 +20,12 @@ headers:
 
 # Kbuild skips depmod where the headers have no System.map, as on Debian.
 install: modules	## Install it, and what clients build against
-	$(kbuild) modules_install
+	+$(kbuild) modules_install
 	packaging/client-files install
 	$(if $(INSTALL_MOD_PATH),,depmod -a $$(modinfo -F vermagic pool_alloc.ko | cut -d' ' -f1))
 
 clean:			## Remove what was built in this folder
-	$(if $(wildcard $(kdir)/Makefile),$(kbuild) clean)
+	+$(if $(wildcard $(kdir)/Makefile),$(kbuild) clean)
 	$(MAKE) -C tools/pooltop clean
 
 help:			## Show this list

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pool_alloc: the exported interface, and the module's life cycle. pool_alloc.h documents
- * the calls; core/pool.h has the map of the tiers and the lock order.
+ * pool_alloc: the core of the exported interface, and the module's life cycle.
+ * pool_alloc.h documents the calls; core/pool.h has the map of the tiers and the lock order.
  */
 
 #include "core/pool.h"
@@ -19,6 +19,7 @@ DEFINE_PER_CPU(struct pool_guard, pool_guard);
 EXPORT_PER_CPU_SYMBOL_GPL(pool_guard);
 
 struct workqueue_struct *pool_wq __ro_after_init;
+struct workqueue_struct *pool_callback_wq __ro_after_init;
 
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
@@ -82,10 +83,7 @@ EXPORT_SYMBOL_GPL(pool_free);
 
 void __pool_free_rcu(const void *ptr, struct rcu_head *head)
 {
-	struct pool_place place;
-
-	if (pool_find(ptr, &place))
-		pool_defer_rcu(ptr, head);
+	pool_defer_rcu(ptr, head, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__pool_free_rcu);
 
@@ -106,25 +104,12 @@ void pool_free_nolock(const void *ptr)
 }
 EXPORT_SYMBOL_GPL(pool_free_nolock);
 
-int pool_register_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
-{
-	return pool_reclaimer_add(pool, reclaimer);
-}
-EXPORT_SYMBOL_GPL(pool_register_reclaim);
-
-void pool_unregister_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
-{
-	might_sleep();
-	pool_reclaimer_remove(pool, reclaimer);
-}
-EXPORT_SYMBOL_GPL(pool_unregister_reclaim);
-
 size_t pool_trim(struct pool *pool)
 {
 	long before = atomic_long_read(&pool->released);
 
 	might_sleep();
-	pool_defer_flush();
+	pool_defer_flush(pool);
 	pool_trim_pages(pool);
 	return (atomic_long_read(&pool->released) - before) << PAGE_SHIFT;
 }
@@ -139,18 +124,13 @@ void pool_reset(struct pool *pool)
 }
 EXPORT_SYMBOL_GPL(pool_reset);
 
-void pool_get_stats(struct pool *pool, struct pool_stats *stats)
-{
-	pool_read_stats(pool, stats);
-}
-EXPORT_SYMBOL_GPL(pool_get_stats);
-
 static void tear_down(void)
 {
 	pool_defer_exit();
 	pool_end_all();
 	pool_debugfs_exit();
 	pool_cpus_exit();
+	destroy_workqueue(pool_callback_wq);
 	destroy_workqueue(pool_wq);
 	kmem_cache_destroy(pool_descriptors);
 }
@@ -168,6 +148,9 @@ static int __init pool_alloc_init(void)
 	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!pool_wq)
 		goto no_workqueue;
+	pool_callback_wq = alloc_workqueue("pool_callbacks", WQ_UNBOUND, 0);
+	if (!pool_callback_wq)
+		goto no_callback_workqueue;
 	error = pool_cpus_init();
 	if (error)
 		goto no_cpus;
@@ -181,6 +164,8 @@ static int __init pool_alloc_init(void)
 	return 0;
 
 no_cpus:
+	destroy_workqueue(pool_callback_wq);
+no_callback_workqueue:
 	destroy_workqueue(pool_wq);
 no_workqueue:
 	kmem_cache_destroy(pool_descriptors);

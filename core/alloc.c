@@ -35,17 +35,22 @@ bool pool_refuses(struct pool *pool, size_t size, gfp_t gfp)
 	return false;
 }
 
-bool pool_inject_failure(struct pool *pool, size_t size)
+/* Is this the allocation that the fail_nth file asked to fail? Safe in any context. */
+bool pool_is_nth(struct pool *pool)
 {
-	if (unlikely(atomic_read(&pool->fail_nth)) && !atomic_dec_if_positive(&pool->fail_nth)) {
-		pool_route_allocs(pool);
-		return true;
-	}
+	if (likely(!atomic_read(&pool->fail_nth)) || atomic_dec_if_positive(&pool->fail_nth))
+		return false;
+	pool_route_allocs(pool);
+	return true;
+}
+
+static bool inject_failure(struct pool *pool, size_t size)
+{
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	return should_fail(&pool->fault, size);
-#else
-	return false;
+	if (should_fail(&pool->fault, size))
+		return true;
 #endif
+	return pool_is_nth(pool);
 }
 
 /* Turns a block into the caller's object. */
@@ -74,7 +79,7 @@ void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long
 		return ZERO_SIZE_PTR;
 	if (pool_refuses(pool, size, gfp))
 		return NULL;
-	if (!(gfp & __GFP_NOFAIL) && pool_inject_failure(pool, size))
+	if (!(gfp & __GFP_NOFAIL) && inject_failure(pool, size))
 		return pool_fail(pool, size, gfp, POOL_FAIL_INJECTED);
 
 	block = pool_alloc_block(pool, pool_padded_size(pool, size), gfp, &cause);
@@ -100,6 +105,13 @@ bool pool_find(const void *ptr, struct pool_place *place)
 	return true;
 }
 
+/* Looks at each place that the last free could have gone to. */
+static bool was_just_freed(const struct pool_place *place, const void *block, gfp_t gfp)
+{
+	return pool_cache_has_newest(place, block) || pool_defer_has_newest(block) ||
+	       (!(gfp & POOL_GFP_NOLOCK) && pool_bin_has_newest(place, block));
+}
+
 /*
  * The first half of a free, which is safe in any context. Returns the object's block, or NULL
  * if there is nothing to free. @gfp is POOL_GFP_NOLOCK or 0.
@@ -110,14 +122,14 @@ void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long si
 		return NULL;
 	trace_pool_free(place->pool, ptr, site);
 	if (place->pool->check)
-		return pool_check_claim(place, ptr, gfp);
+		return pool_check_claim(place, ptr, site, gfp);
 
 	if (unlikely(pool_block_of(place, ptr) != ptr)) {
 		pool_report(place->pool, "interior pointer", "%p is inside a %zu-byte object", ptr,
 			    pool_block_size(place));
 		return NULL;
 	}
-	if (unlikely(pool_cache_has_newest(place, ptr))) {
+	if (unlikely(was_just_freed(place, ptr, gfp))) {
 		pool_report(place->pool, "double free", "%zu-byte object at %p",
 			    pool_block_size(place), ptr);
 		return NULL;

@@ -174,10 +174,12 @@ static void unlink_run(struct pool_bin *bin, struct pool_run *run)
 	bin->nr_runs--;
 }
 
-static void remove_run(struct pool_bin *bin, struct pool_run *run)
+static void remove_run(struct pool_bin *bin, struct pool_run *run, size_t wipe)
 {
 	unlink_run(bin, run);
 	pool_check_old_run(bin, run);
+	if (wipe)
+		memset(pool_run_start(run), 0, wipe);
 	pool_run_put(bin->node, run);
 }
 
@@ -206,6 +208,11 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
 	return got;
 }
 
+static bool heads_list(struct pool_run *run, const void *block)
+{
+	return run->nr_free && block == pool_run_start(run) + run->first_free * POOL_GRAIN;
+}
+
 static unsigned int refuse_double_free(struct pool_bin *bin, void *block)
 {
 	pool_report(bin->node->pool, "double free", "%u-byte object at %p", bin->size, block);
@@ -224,12 +231,12 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	if (unlikely(pool_page_slot(page) != pool_slot(bin->node->pool, bin->class)))
 		return refuse_double_free(bin, blocks[0]);
 	run = pool_run_of(page);
+	if (unlikely(heads_list(run, blocks[0])))
+		return refuse_double_free(bin, blocks[0]);
+
 	start = pool_run_start(run);
 	offset = run->first_free * POOL_GRAIN;
 	nr_free = run->nr_free;
-	if (unlikely(nr_free && blocks[0] == start + offset))
-		return refuse_double_free(bin, blocks[0]);
-
 	bytes = pool_run_bytes(run);
 	capacity = run_capacity(bin, run);
 	out = capacity - nr_free - (run == bin->carving ? bin->carve_left : 0);
@@ -240,7 +247,7 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	bin->nr_free += count;
 	if (count == out) {
 		bin->nr_free -= capacity;
-		remove_run(bin, run);
+		remove_run(bin, run, 0);
 		return count;
 	}
 
@@ -276,10 +283,32 @@ void *pool_bin_alloc(struct pool_bin *bin, enum pool_fit fit)
 	return block;
 }
 
+struct pool_bin *pool_home_bin(const struct pool_place *place)
+{
+	return pool_bin(pool_node(place->pool, pool_page_home(place->page)), place->class);
+}
+
+/* Is @block the last that was put on its run's free list? */
+bool pool_bin_has_newest(const struct pool_place *place, const void *block)
+{
+	struct pool_run *run = pool_run_of(place->page);
+	struct pool_bin *bin;
+	unsigned long flags;
+	bool newest;
+
+	/* A list in mid-change can give a wrong yes. */
+	if (likely(!data_race(heads_list(run, block))))
+		return false;
+	bin = pool_home_bin(place);
+	pool_bin_lock(bin, &flags);
+	newest = heads_list(run, block);
+	pool_bin_unlock(bin, &flags);
+	return newest;
+}
+
 void pool_bin_free(const struct pool_place *place, void *block)
 {
-	struct pool_bin *bin = pool_bin(pool_node(place->pool, pool_page_home(place->page)),
-					place->class);
+	struct pool_bin *bin = pool_home_bin(place);
 	unsigned long flags;
 
 	pool_bin_lock(bin, &flags);
@@ -301,13 +330,8 @@ void pool_bin_reset(struct pool_bin *bin)
 
 	do {
 		pool_bin_lock(bin, &flags);
-		for (i = 0; i < at_once && (run = any_run(bin)); i++) {
-			unlink_run(bin, run);
-			pool_check_old_run(bin, run);
-			if (want_init_on_free())
-				memset(pool_run_start(run), 0, pool_run_bytes(run));
-			pool_run_put(bin->node, run);
-		}
+		for (i = 0; i < at_once && (run = any_run(bin)); i++)
+			remove_run(bin, run, want_init_on_free() ? pool_run_bytes(run) : 0);
 		bin->nr_out = 0;
 		bin->nr_free = 0;
 		pool_bin_unlock(bin, &flags);

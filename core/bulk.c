@@ -62,22 +62,12 @@ bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void *
 }
 EXPORT_SYMBOL_GPL(pool_alloc_bulk);
 
-/* The slot that the inline free would push @ptr into, or NULL. */
-static __always_inline struct pool_batch * __percpu *local_slot(const void *ptr, int local_refs)
-{
-	struct page *page = pool_virt_to_page(ptr);
-
-	if (unlikely(!pool_in_direct_map(ptr) || page_ref_count(page) != local_refs))
-		return NULL;
-	return pool_page_slot(page);
-}
-
 /* Pushes the leading objects that belong in @slot, while they fit. The guard is held. */
-static size_t push_alike(struct pool_batch * __percpu *slot, int local_refs, size_t n,
-			 void **objects)
+static size_t push_alike(struct pool_batch * __percpu *slot, size_t n, void **objects)
 {
 	struct pool_batch *batch = this_cpu_read(*slot);
 	size_t count = pool_batch_count(batch), i;
+	struct pool_batch * __percpu *next;
 	void *newest;
 
 	n = min_t(size_t, n, batch->capacity - count);
@@ -87,7 +77,7 @@ static size_t push_alike(struct pool_batch * __percpu *slot, int local_refs, siz
 	for (i = 0; i < n && objects[i] != newest; i++) {
 		/* A neighbour in the page of the last one needs no look-up. */
 		if (i && ((unsigned long)objects[i] ^ (unsigned long)newest) >= PAGE_SIZE &&
-		    local_slot(objects[i], local_refs) != slot)
+		    (!pool_local_slot(objects[i], &next) || next != slot))
 			break;
 		newest = objects[i];
 		batch->blocks[count + 1 + i] = newest;
@@ -104,10 +94,8 @@ static size_t push_many(size_t n, void **objects)
 
 	preempt_disable();
 	if (pool_guard_enter()) {
-		int local_refs = pool_local_refs();
-
-		while (done < n && pushed && (slot = local_slot(objects[done], local_refs))) {
-			pushed = push_alike(slot, local_refs, n - done, objects + done);
+		while (done < n && pushed && pool_local_slot(objects[done], &slot)) {
+			pushed = push_alike(slot, n - done, objects + done);
 			done += pushed;
 		}
 		pool_guard_leave();

@@ -14,6 +14,9 @@
 #include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
+#define SHED_SHARE	16
+#define SHED_MIN	(8 * PAGE_SIZE)
+
 struct pool_batch pool_no_batch __ro_after_init;
 
 /* The node whose blocks this CPU caches. It changes only while the CPU has no batch. */
@@ -153,29 +156,45 @@ bool pool_cache_push(const struct pool_place *place, void *block)
 	return pushed;
 }
 
-/* Was @block the last of its class to be freed on this CPU? Safe in any context. */
-bool pool_cache_has_newest(const struct pool_place *place, const void *block)
+/* Finds this CPU's newest block of @class, or NULL. Returns false if the guard is busy. */
+static bool peek(struct pool *pool, unsigned int class, void **newest)
 {
-	bool newest = false;
+	bool entered;
 
 	preempt_disable();
-	if (pool_guard_enter()) {
-		struct pool_batch *batch = this_cpu_read(*pool_slot(place->pool, place->class));
+	entered = pool_guard_enter();
+	if (entered) {
+		struct pool_batch *batch = this_cpu_read(*pool_slot(pool, class));
 		unsigned long count = pool_batch_count(batch);
 
-		newest = count && batch->blocks[count] == block;
+		*newest = count ? batch->blocks[count] : NULL;
 		pool_guard_leave();
 	}
 	preempt_enable();
-	return newest;
+	return entered;
+}
+
+/* Was @block the last of its class to be freed on this CPU? Safe in any context. */
+bool pool_cache_has_newest(const struct pool_place *place, const void *block)
+{
+	void *newest;
+
+	return peek(place->pool, place->class, &newest) && newest == block;
+}
+
+/* Is this CPU out of blocks of @class, and could it be given some from here? */
+bool pool_cache_needs_load(struct pool *pool, unsigned int class)
+{
+	void *newest;
+
+	return pool_class_is_cached(pool, class) && peek(pool, class, &newest) && !newest;
 }
 
 /* Loads a batch with room, and puts @block in it. Returns false if that cannot be done. */
 bool pool_cache_store(const struct pool_place *place, void *block)
 {
-	struct pool *pool = place->pool;
-	struct pool_bin *bin = pool_bin(pool_node(pool, pool_page_home(place->page)), place->class);
-	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
+	struct pool_cpu *cpu = raw_cpu_ptr(place->pool->cpu);
+	struct pool_bin *bin = pool_home_bin(place);
 	struct pool_batch *batch;
 	bool stored = false;
 	unsigned long flags;
@@ -301,21 +320,22 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 }
 
 /*
- * With so many large classes, each keeping what it last needed, this CPU's cache could hold
- * many times the live memory. If it holds much, this empties the class that has most.
+ * If each class kept all that it ever needed, a pool would hold the sum of their peaks. When
+ * much of the pool is in this CPU's cache, this empties the class that has most there.
  */
 bool pool_cache_shed(struct pool *pool)
 {
+	size_t tolerated = max(pool_held(pool) / SHED_SHARE * PAGE_SIZE, SHED_MIN);
 	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
-	unsigned int class = POOL_NR_SMALL, worst = 0;
+	unsigned int class, worst = 0;
 	size_t total = 0, most = 0;
 	unsigned long flags;
 
-	if (find_next_bit(pool->classes, POOL_NR_CLASSES, class) == POOL_NR_CLASSES)
+	if (atomic_long_read(&pool->cache_room) <= tolerated)
 		return false;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
 		size_t bytes = (pool_batch_peek(cpu->loaded[class]) +
 				pool_batch_peek(cpu->spare[class])) * pool_class_size(class);
 
@@ -327,7 +347,7 @@ bool pool_cache_shed(struct pool *pool)
 	}
 	spin_unlock_irqrestore(&cpu->lock, flags);
 
-	if (total <= pool_held(pool) * (PAGE_SIZE / 4))
+	if (total <= tolerated)
 		return false;
 	drain_class(pool, raw_smp_processor_id(), worst, discard_own);
 	return true;

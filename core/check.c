@@ -33,6 +33,8 @@ enum state {
 struct event {
 	depot_stack_handle_t stack;
 	pid_t pid;
+	u16 site;
+	bool nolock;		/* so neither the stack depot nor kmemleak was told */
 };
 
 /* An overrun from either side has to cross @state or @seal to reach the rest. */
@@ -41,8 +43,6 @@ struct track {
 	u32 state;
 	u32 offset;		/* of the object */
 	u32 usable;
-	u16 site;
-	bool in_kmemleak;
 	struct event allocated;
 	struct event freed;
 	u32 seal;
@@ -98,7 +98,7 @@ static struct pool_run *bare_run(const struct pool_place *place)
 
 static u32 seal_for(const struct track *track)
 {
-	return ~(u32)(unsigned long)track ^ track->offset ^ track->usable ^ track->site;
+	return ~(u32)(unsigned long)track ^ track->offset ^ track->usable;
 }
 
 static bool is_sound(const struct track *track)
@@ -114,17 +114,19 @@ static void *object_of(struct track *track)
 	return (void *)track + track->offset;
 }
 
-static void record(struct pool *pool, struct event *event, gfp_t gfp)
+static __always_inline void record(struct pool *pool, struct event *event, unsigned long ip,
+				   gfp_t gfp)
 {
 	event->pid = in_task() ? current->pid : 0;
-	event->stack = 0;
-	if (is_debug(pool) && !(gfp & POOL_GFP_NOLOCK))
-		event->stack = pool_stack_save();
+	event->site = pool_site_index(pool->check, ip);
+	event->nolock = gfp & POOL_GFP_NOLOCK;
+	event->stack = is_debug(pool) && !event->nolock ? pool_stack_save() : 0;
 }
 
-static void show_event(const char *what, const struct event *event)
+static void show_event(struct pool *pool, const char *what, const struct event *event)
 {
-	pr_warn("%s by task %d%s\n", what, event->pid, event->stack ? ":" : "");
+	pr_warn("%s by task %d at %pS\n", what, event->pid,
+		(void *)READ_ONCE(pool->check->sites[event->site % POOL_NR_SITES].ip));
 	if (event->stack)
 		pool_stack_print(event->stack);
 }
@@ -132,12 +134,11 @@ static void show_event(const char *what, const struct event *event)
 /* @where is the byte at fault. */
 static void report(struct pool *pool, const char *fault, struct track *track, const void *where)
 {
-	pool_report(pool, fault, "byte %td of the %u-byte object at %p, from %pS",
-		    where - object_of(track), track->usable, object_of(track),
-		    (void *)READ_ONCE(pool->check->sites[track->site].ip));
-	show_event("allocated", &track->allocated);
+	pool_report(pool, fault, "byte %td of the %u-byte object at %p", where - object_of(track),
+		    track->usable, object_of(track));
+	show_event(pool, "allocated", &track->allocated);
 	if (READ_ONCE(track->state) != LIVE)
-		show_event("freed", &track->freed);
+		show_event(pool, "freed", &track->freed);
 }
 
 static void expect_bytes(struct pool *pool, const char *fault, struct track *track, void *start,
@@ -145,8 +146,10 @@ static void expect_bytes(struct pool *pool, const char *fault, struct track *tra
 {
 	void *wrong = memchr_inv(start, pattern, end - start);
 
-	if (unlikely(wrong))
-		report(pool, fault, track, wrong);
+	if (likely(!wrong))
+		return;
+	report(pool, fault, track, wrong);
+	memset(start, pattern, end - start);
 }
 
 static void check_redzones(struct pool *pool, struct track *track, size_t block_size)
@@ -174,6 +177,12 @@ static void fence(struct track *track, size_t block_size, size_t size)
 
 	pool_kasan_redzone((void *)track + skip, block_size - skip);
 	pool_kasan_open(object_of(track), size);
+}
+
+static void fence_freed(struct track *track, size_t block_size)
+{
+	fence(track, block_size, 0);
+	pool_kasan_freed(object_of(track), track->usable);
 }
 
 static void fence_bare(struct pool_run *run, size_t size)
@@ -206,7 +215,6 @@ static void *alloc_bare(struct pool *pool, struct pool_run *run, size_t size, gf
 
 void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long ip)
 {
-	unsigned int site = pool_site_index(pool->check, ip);
 	size_t usable = usable_for(pool, size), block_size;
 	struct track *track = block;
 	struct pool_place place;
@@ -214,17 +222,17 @@ void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, u
 
 	pool_locate(block, &place);
 	if (padded_for(usable) > POOL_MAX_SIZE)
-		return alloc_bare(pool, pool_run_of(place.page), size, gfp, site);
+		return alloc_bare(pool, pool_run_of(place.page), size, gfp,
+				  pool_site_index(pool->check, ip));
 
 	block_size = pool_block_size(&place);
 	check_freed(pool, track, block_size);
 
-	*track = (struct track){ .offset = offset_for(usable), .usable = usable, .site = site };
+	*track = (struct track){ .offset = offset_for(usable), .usable = usable };
 	track->seal = seal_for(track);
-	track->in_kmemleak = !(gfp & POOL_GFP_NOLOCK);
-	record(pool, &track->allocated, gfp);
+	record(pool, &track->allocated, ip, gfp);
 	WRITE_ONCE(track->state, LIVE);
-	pool_owners_count(pool->check, site, usable, 1);
+	pool_owners_count(pool->check, track->allocated.site, usable, 1);
 
 	object = object_of(track);
 	if (is_debug(pool)) {
@@ -232,13 +240,13 @@ void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, u
 		memset(object, POISON_INUSE, usable);
 	}
 	initialise(object, usable, gfp);
-	if (track->in_kmemleak)
+	if (!track->allocated.nolock)
 		kmemleak_alloc(object, usable, 1, gfp);
 	fence(track, block_size, size);
 	return object;
 }
 
-/* Returns the block of the live object that starts at @ptr. Reports anything else. */
+/* Returns the block of the live or claimed object at @ptr. Reports anything else. */
 static void *live_block(const struct pool_place *place, const void *ptr)
 {
 	struct track *track = pool_block_of(place, ptr);
@@ -257,7 +265,7 @@ static void *live_block(const struct pool_place *place, const void *ptr)
 			    "and the record before the object at %p too; it cannot be freed", ptr);
 	} else if (ptr != object_of(track)) {
 		report(pool, "interior pointer", track, ptr);
-	} else if (READ_ONCE(track->state) != LIVE) {
+	} else if (READ_ONCE(track->state) == FREED) {
 		report(pool, "double free", track, ptr);
 	} else {
 		return track;
@@ -266,7 +274,8 @@ static void *live_block(const struct pool_place *place, const void *ptr)
 }
 
 /* Of two frees of one object, however close, only one gets its block. */
-void *pool_check_claim(const struct pool_place *place, const void *ptr, gfp_t gfp)
+void *pool_check_claim(const struct pool_place *place, const void *ptr, unsigned long site,
+		       gfp_t gfp)
 {
 	struct track *track = live_block(place, ptr);
 
@@ -276,15 +285,15 @@ void *pool_check_claim(const struct pool_place *place, const void *ptr, gfp_t gf
 		report(place->pool, "double free", track, ptr);
 		return NULL;
 	}
-	record(place->pool, &track->freed, gfp);
+	record(place->pool, &track->freed, site, gfp);
 	return track;
 }
 
 static void forget(struct pool *pool, struct track *track)
 {
-	if (track->in_kmemleak)
+	if (!track->allocated.nolock)
 		kmemleak_free(object_of(track));
-	pool_owners_count(pool->check, track->site, track->usable, -1);
+	pool_owners_count(pool->check, track->allocated.site, track->usable, -1);
 }
 
 static void forget_bare(struct pool *pool, struct pool_run *run)
@@ -321,8 +330,7 @@ void pool_check_free(const struct pool_place *place, void *block)
 			memset(object, 0, track->usable);
 		kmsan_poison_memory(object, track->usable, GFP_ATOMIC);
 	}
-	fence(track, block_size, 0);
-	pool_kasan_freed(object, track->usable);
+	fence_freed(track, block_size);
 	WRITE_ONCE(track->state, FREED);
 	pool_delay_reuse(place, block);
 }
@@ -346,7 +354,7 @@ void pool_check_show_owner(const struct pool_place *place, const void *ptr)
 	struct track *track = pool_block_of(place, ptr);
 
 	if (!bare_run(place))
-		show_event("allocated", &track->allocated);
+		show_event(place->pool, "allocated", &track->allocated);
 }
 
 /* The live object at @ptr stays where it is, with a new @size within its usable size. */
@@ -356,6 +364,49 @@ void pool_check_resize(const struct pool_place *place, const void *ptr, size_t s
 		fence_bare(bare_run(place), size);
 	else
 		fence(pool_block_of(place, ptr), pool_block_size(place), size);
+}
+
+/* Takes a bin's free blocks out, so as to look at them with no lock held, and puts them back. */
+static void check_bin(struct pool *pool, struct pool_bin *bin)
+{
+	unsigned long left, flags;
+	struct track *taken = NULL;
+	void *block;
+
+	pool_bin_lock(bin, &flags);
+	for (left = bin->nr_free; left && pool_bin_take(bin, &block + 1, 1, POOL_NO_RUN); left--) {
+		struct track *track = block;
+
+		pool_bin_unlock(bin, &flags);
+		check_freed(pool, track, bin->size);
+		if (is_sound(track))
+			fence_freed(track, bin->size);
+		track->link = (unsigned long)taken;
+		taken = track;
+		cond_resched();
+		pool_bin_lock(bin, &flags);
+	}
+	pool_bin_unlock(bin, &flags);
+
+	while ((block = taken)) {
+		struct pool_place place;
+
+		taken = (struct track *)taken->link;
+		pool_locate(block, &place);
+		pool_bin_free(&place, block);
+		cond_resched();
+	}
+}
+
+/* Looks for writes to the free blocks that have live neighbours. May sleep. */
+void pool_check_free_blocks(struct pool *pool)
+{
+	struct pool_bin *bin;
+
+	if (!is_debug(pool))
+		return;
+	for_each_pool_bin(bin, pool)
+		check_bin(pool, bin);
 }
 
 void pool_check_prepare_run(struct pool_bin *bin, struct pool_run *run)

@@ -57,11 +57,13 @@ struct pool_check {
 int pool_check_init(struct pool *pool);
 size_t pool_check_padded_size(struct pool *pool, size_t size);
 void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site);
-void *pool_check_claim(const struct pool_place *place, const void *ptr, gfp_t gfp);
+void *pool_check_claim(const struct pool_place *place, const void *ptr, unsigned long site,
+		       gfp_t gfp);
 void pool_check_free(const struct pool_place *place, void *block);
 size_t pool_check_usable(const struct pool_place *place, const void *ptr);
 void pool_check_show_owner(const struct pool_place *place, const void *ptr);
 void pool_check_resize(const struct pool_place *place, const void *ptr, size_t size);
+void pool_check_free_blocks(struct pool *pool);
 void pool_check_prepare_run(struct pool_bin *bin, struct pool_run *run);
 void pool_check_retire_run(struct pool_bin *bin, struct pool_run *run);
 

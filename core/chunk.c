@@ -14,6 +14,8 @@
 #define CHUNK_MAX_PAGES		DIV_ROUND_UP(SZ_32K, PAGE_SIZE)
 /* How many spans of a list of mixed lengths are tried before a longer one is split. */
 #define SPAN_TRIES		8
+/* How many pages go back to the kernel between chances to reschedule. */
+#define RELEASE_STEP		32UL
 /* MemAvailable follows in steps of this many pages. */
 #define SHOWN_STEP		32
 
@@ -76,21 +78,22 @@ static void mark_idle(struct pool_node *node, struct pool_run *run, unsigned int
 {
 	struct pool_batch * __percpu *slot = pool_slot(node->pool, POOL_CLASS_IDLE);
 
+	/* These must not pass for pages of the node that they lie in. */
+	if (node->home == POOL_HOME_RESERVE)
+		slot = NULL;
 	for (; pages--; run++) {
 		run->pages = 0;
 		WRITE_ONCE(run->slot, slot);
 	}
 }
 
-/*
- * Is @run, which may be anyone's page, the end of one of this node's spans? Only the node's
- * lock makes a page one, so a racy read cannot give a wrong yes.
- */
+/* Is @run, which may be anyone's page, the end of one of this node's spans? */
 static bool ends_span(struct pool_node *node, struct pool_run *run)
 {
+	/* A page of this node gains and loses the idle mark only under our lock. */
 	return data_race(run->slot == pool_slot(node->pool, POOL_CLASS_IDLE) &&
-			 page_ref_count(&run->page) >= POOL_REFS_MIN &&
-			 pool_page_home(&run->page) == node->home) && run->pages;
+			 page_to_nid(&run->page) == node->home &&
+			 page_ref_count(&run->page) >= POOL_REFS_MIN) && run->pages;
 }
 
 /* There may be no struct page on the other side of such an edge. */
@@ -226,6 +229,9 @@ unsigned int pool_chunk_pages(struct pool *pool, unsigned int need)
 {
 	unsigned long pages = 2 * need + pool_held(pool) / 16;
 
+	/* With no room for a second such run, the rest would only lie idle. */
+	if (2 * need > CHUNK_MAX_PAGES)
+		return need;
 	return rounddown_pow_of_two(min_t(unsigned long, pages, CHUNK_MAX_PAGES));
 }
 
@@ -267,10 +273,10 @@ unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool
 		retire_chunk(node);
 		span = find_span(node, 1);
 		if (span) {
-			pages = min((unsigned long)span->pages, goal - released);
+			pages = min3((unsigned long)span->pages, goal - released, RELEASE_STEP);
 			cut_span(node, span, pages);
-			span[0].pages = 0;
-			span[pages - 1].pages = 0;
+			WRITE_ONCE(span[0].slot, NULL);
+			WRITE_ONCE(span[pages - 1].slot, NULL);
 		}
 		unlock_node(node, &flags);
 		if (!span)

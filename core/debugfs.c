@@ -23,7 +23,7 @@ static int pools_show(struct seq_file *file, void *unused)
 	list_for_each_entry(pool, &pool_list, link) {
 		if (IS_ERR_OR_NULL(pool->dir))
 			continue;
-		pool_read_stats(pool, &stats);
+		pool_get_stats(pool, &stats);
 		seq_printf(file, "%-20s %11zu %11zu %11zu %11zu %12llu %8llu\n",
 			   pool->dir->d_name.name, stats.held, stats.peak_held, stats.in_use,
 			   READ_ONCE(pool->limit), stats.allocs, stats.failures);
@@ -40,7 +40,7 @@ static int stats_show(struct seq_file *file, void *unused)
 	struct pool_stats stats;
 	unsigned int cause;
 
-	pool_read_stats(pool, &stats);
+	pool_get_stats(pool, &stats);
 	seq_printf(file, "held %zu\npeak_held %zu\nin_use %zu\noverhead %zu\n", stats.held,
 		   stats.peak_held, stats.in_use, stats.overhead);
 	seq_printf(file, "allocs %llu\nfailures %llu\nreclaim_calls %llu\n", stats.allocs,

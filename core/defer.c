@@ -4,14 +4,14 @@
  * take no lock. Each goes on a lockless per-CPU list, for a work item to finish.
  */
 
-#include "pool.h"
+#include "check.h"
 
 #include <linux/llist.h>
 
 /* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */
 struct rcu_link {
 	struct llist_node node;
-	const void *object;
+	unsigned long inverted_block;	/* which also shows that it is queued */
 };
 
 static_assert(sizeof(struct rcu_link) == sizeof(struct rcu_head));
@@ -27,16 +27,25 @@ enum { AFTER_RCU, AT_ONCE, NR_QUEUES };
 
 static DEFINE_PER_CPU(struct queue, queues[NR_QUEUES]);
 
-#define for_each_queue(queue, id) \
-	for_each_possible_cpu(id) \
-		for (queue = per_cpu_ptr(&queues[0], id); \
-		     queue <= per_cpu_ptr(&queues[NR_QUEUES - 1], id); queue++)
-
-static void enqueue(struct queue *queue, struct llist_node *node)
+/* All queues of all CPUs in turn, from *@index 0 on. */
+static struct queue *next_queue(unsigned int *index)
 {
-	if (unlikely(READ_ONCE(queue->list.first) == node))
-		pool_report(NULL, "double free", "%p is already waiting to be freed", node);
-	else if (llist_add(node, &queue->list))
+	while (*index < nr_cpu_ids * NR_QUEUES) {
+		unsigned int id = *index / NR_QUEUES, kind = (*index)++ % NR_QUEUES;
+
+		if (cpu_possible(id))
+			return per_cpu_ptr(&queues[kind], id);
+	}
+	return NULL;
+}
+
+#define for_each_queue(queue, index) for (index = 0; (queue = next_queue(&index));)
+
+static void enqueue(struct pool *pool, struct queue *queue, struct llist_node *node)
+{
+	if (unlikely(!READ_ONCE(pool->defers)))
+		WRITE_ONCE(pool->defers, true);
+	if (llist_add(node, &queue->list))
 		irq_work_queue(&queue->kick);
 }
 
@@ -45,18 +54,46 @@ static void kick(struct irq_work *work)
 	queue_work(pool_wq, &container_of(work, struct queue, kick)->work);
 }
 
-void pool_defer_rcu(const void *ptr, struct rcu_head *head)
+void pool_defer_rcu(const void *ptr, struct rcu_head *head, unsigned long site)
 {
 	struct rcu_link *link = (struct rcu_link *)head;
+	struct pool_batch * __percpu *slot;
+	void *block = (void *)ptr;
+	struct pool_place place;
 
-	link->object = ptr;
-	enqueue(raw_cpu_ptr(&queues[AFTER_RCU]), &link->node);
+	if (!pool_local_slot(ptr, &slot))
+		block = pool_take_back(ptr, &place, site, POOL_GFP_NOLOCK);
+	else if (!pool_find(ptr, &place))
+		return;
+	if (!block)
+		return;
+	if (unlikely(!place.pool->check && link->inverted_block == ~(unsigned long)block)) {
+		pool_report(place.pool, "double free", "%p is already waiting for RCU", ptr);
+		return;
+	}
+	link->inverted_block = ~(unsigned long)block;
+	enqueue(place.pool, raw_cpu_ptr(&queues[AFTER_RCU]), &link->node);
+}
+
+bool pool_defer_has_newest(const void *block)
+{
+	return READ_ONCE(raw_cpu_ptr(&queues[AT_ONCE])->list.first) == block;
 }
 
 /* @block has been through pool_take_back(). */
-void pool_defer_free(void *block)
+void pool_defer_free(struct pool *pool, void *block)
 {
-	enqueue(raw_cpu_ptr(&queues[AT_ONCE]), block);
+	enqueue(pool, raw_cpu_ptr(&queues[AT_ONCE]), block);
+}
+
+static void finish_free(void *block)
+{
+	struct pool_place place;
+
+	if (!pool_try_free(block) && pool_find(block, &place))
+		pool_free_block(&place, block);
+	if (need_resched())	/* saves a call for each object */
+		cond_resched();
 }
 
 static void free_after_rcu(struct work_struct *work)
@@ -68,9 +105,10 @@ static void free_after_rcu(struct work_struct *work)
 	if (list)
 		synchronize_rcu();
 	llist_for_each_entry_safe(link, next, list, node) {
-		pool_free(link->object);
-		if (need_resched())
-			cond_resched();
+		void *block = (void *)~link->inverted_block;
+
+		link->inverted_block = 0;
+		finish_free(block);
 	}
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }
@@ -79,13 +117,9 @@ static void free_at_once(struct work_struct *work)
 {
 	struct queue *queue = container_of(work, struct queue, work);
 	struct llist_node *block, *next;
-	struct pool_place place;
 
-	llist_for_each_safe(block, next, llist_del_all(&queue->list)) {
-		if (pool_find(block, &place))
-			pool_free_block(&place, block);
-		cond_resched();
-	}
+	llist_for_each_safe(block, next, llist_del_all(&queue->list))
+		finish_free(block);
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }
 
@@ -97,15 +131,17 @@ static bool start(struct queue *queue)
 	return work_busy(&queue->work);
 }
 
-/* Waits for every free that was deferred before the call. */
-void pool_defer_flush(void)
+/* Waits for each free of @pool that was deferred before the call. */
+void pool_defer_flush(struct pool *pool)
 {
 	struct queue *queue;
-	unsigned int id;
+	unsigned int index;
 
-	for_each_queue(queue, id)
+	if (!READ_ONCE(pool->defers))
+		return;
+	for_each_queue(queue, index)
 		start(queue);
-	for_each_queue(queue, id)
+	for_each_queue(queue, index)
 		flush_work(&queue->work);
 }
 
@@ -113,14 +149,15 @@ void pool_defer_flush(void)
  * The same for an allocation, which must return even if a real-time task starves the worker
  * or RCU. Returns whether there was anything to wait for.
  */
-bool pool_defer_settle(void)
+bool pool_defer_settle(struct pool *pool, unsigned long deadline)
 {
-	unsigned long deadline = jiffies + HZ;
 	struct queue *queue;
 	bool waited = false;
-	unsigned int id;
+	unsigned int index;
 
-	for_each_queue(queue, id) {
+	if (!READ_ONCE(pool->defers))
+		return false;
+	for_each_queue(queue, index) {
 		/* The round that is under way may have missed the latest frees. */
 		unsigned long first = READ_ONCE(queue->rounds);
 
@@ -136,22 +173,25 @@ bool pool_defer_settle(void)
 void pool_defer_init(void)
 {
 	struct queue *queue;
-	unsigned int id;
+	unsigned int index;
 
-	for_each_possible_cpu(id) {
-		INIT_WORK(&per_cpu(queues[AFTER_RCU].work, id), free_after_rcu);
-		INIT_WORK(&per_cpu(queues[AT_ONCE].work, id), free_at_once);
+	for_each_queue(queue, index) {
+		bool rcu = (index - 1) % NR_QUEUES == AFTER_RCU;
+
+		INIT_WORK(&queue->work, rcu ? free_after_rcu : free_at_once);
+		queue->kick = IRQ_WORK_INIT_HARD(kick);
 	}
-	for_each_queue(queue, id)
-		init_irq_work(&queue->kick, kick);
 }
 
 void pool_defer_exit(void)
 {
 	struct queue *queue;
-	unsigned int id;
+	unsigned int index;
 
-	for_each_queue(queue, id)
-		irq_work_sync(&queue->kick);
-	pool_defer_flush();
+	for_each_queue(queue, index) {
+		if (irq_work_is_busy(&queue->kick))
+			irq_work_sync(&queue->kick);
+		start(queue);
+		flush_work(&queue->work);
+	}
 }

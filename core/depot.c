@@ -14,7 +14,11 @@
 #define FIRST_BATCH_BYTES	SZ_32K
 #define MAX_BATCH		252UL	/* with its header, 2 KiB */
 #define MAX_BATCH_BYTES		SZ_512K
+#define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
+#define BATCH_SHARE		16	/* of a limit */
+#define BATCH_SHARE_OF_RAM	64	/* split among the CPUs */
 #define MAX_DEPOT		SZ_256K	/* 2 MiB of pointers */
+#define DEPOT_SHARE		4
 #define DEPOT_SHARE_OF_RAM	16
 
 static_assert(MAX_BATCH < BIT(POOL_COUNT_BITS));
@@ -24,13 +28,21 @@ static size_t batch_bytes(unsigned int capacity)
 	return struct_size((struct pool_batch *)NULL, blocks, capacity + 1);
 }
 
-/* How many of @bin's blocks fit in @pages, and in a @share of what the pool may keep. */
-static unsigned long blocks_within(struct pool_bin *bin, unsigned long pages, unsigned int share)
+/* How many blocks of @class fit in a @share of what the pool may keep, and of @ram pages. */
+static unsigned long blocks_within(struct pool *pool, unsigned int class, unsigned int share,
+				   unsigned long ram)
 {
-	struct pool *pool = bin->node->pool;
+	unsigned long pages = min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share;
 
-	pages = min(pages, min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share);
-	return (pages << PAGE_SHIFT) / bin->size;
+	pages = min3(pages, ram, LONG_MAX / PAGE_SIZE);
+	return (pages << PAGE_SHIFT) / pool_class_size(class);
+}
+
+/* One very large block on each CPU can be more than a pool should leave idle. */
+bool pool_class_is_cached(struct pool *pool, unsigned int class)
+{
+	return pool_class_size(class) <= FIRST_BATCH_BYTES ||
+	       blocks_within(pool, class, BATCH_SHARE, ULONG_MAX);
 }
 
 unsigned int pool_first_batch_size(unsigned int class)
@@ -41,12 +53,15 @@ unsigned int pool_first_batch_size(unsigned int class)
 /* Twice the present size, and whatever else kmalloc() would round that up to. */
 static unsigned int next_batch_size(struct pool_bin *bin)
 {
-	unsigned long size = READ_ONCE(bin->batch_size), next;
+	unsigned long size = READ_ONCE(bin->batch_size), next, most;
 
 	if (size == MAX_BATCH)
 		return size;
 	next = (roundup_pow_of_two(batch_bytes(2 * size)) - batch_bytes(0)) / sizeof(void *);
-	return max(size, min3(next, MAX_BATCH, blocks_within(bin, MAX_BATCH_BYTES / PAGE_SIZE, 16)));
+	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH, MAX_BATCH);
+	return max(size, min3(next, most,
+			      blocks_within(bin->node->pool, bin->class, BATCH_SHARE,
+					    totalram_pages() / BATCH_SHARE_OF_RAM / nr_cpu_ids)));
 }
 
 bool pool_batch_may_grow(struct pool_bin *bin)
@@ -66,8 +81,7 @@ struct pool_batch *pool_batch_new(struct pool_bin *bin)
 	struct pool *pool = bin->node->pool;
 	struct pool_batch *batch;
 
-	/* One very large block on each CPU can be more than a pool should leave idle. */
-	if (bin->size > FIRST_BATCH_BYTES && !blocks_within(bin, totalram_pages(), 16))
+	if (!pool_class_is_cached(pool, bin->class))
 		return NULL;
 	batch = pool_meta_alloc(pool, batch_bytes(capacity), __GFP_NOWARN | __GFP_NOMEMALLOC,
 				NUMA_NO_NODE);
@@ -166,8 +180,9 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 		pool_batch_grow(bin);
 		return;
 	}
-	most = min_t(unsigned long, blocks_within(bin, totalram_pages() / DEPOT_SHARE_OF_RAM, 4),
-		     MAX_DEPOT);
+	most = min_t(unsigned long, MAX_DEPOT,
+		     blocks_within(bin->node->pool, bin->class, DEPOT_SHARE,
+				   totalram_pages() / DEPOT_SHARE_OF_RAM));
 	bin->depot_room = min(bin->depot_room + missed, most);
 }
 

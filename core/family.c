@@ -10,12 +10,9 @@
 /* The usable size of an object that the inline free would take, and else 0. */
 static __always_inline size_t plain_size(const void *ptr)
 {
-	struct page *page = pool_virt_to_page(ptr);
+	struct pool_batch * __percpu *slot;
 
-	/* Any CPU's value will do: each stands for a plain pool's pages. */
-	if (unlikely(!pool_in_direct_map(ptr) || page_ref_count(page) != pool_local_refs()))
-		return 0;
-	return pool_class_size(pool_slot_class(pool_page_slot(page)));
+	return pool_local_slot(ptr, &slot) ? pool_class_size(pool_slot_class(slot)) : 0;
 }
 
 static noinline size_t other_size(const void *ptr)
@@ -65,13 +62,29 @@ EXPORT_SYMBOL_GPL(pool_free_sized);
 void pool_free_sensitive(const void *ptr)
 {
 	size_t usable = usable_size(ptr);
+	struct pool_place place;
 
 	if (unlikely(!usable))
 		return;
-	memzero_explicit((void *)ptr, usable);
+	/* A second free is about to be refused, but must not wipe a link first. */
+	if (pool_locate(ptr, &place) && !pool_bin_has_newest(&place, ptr))
+		memzero_explicit((void *)ptr, usable);
 	pool_free_for(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free_sensitive);
+
+/* memcpy() takes longer to start than a few words take to copy. */
+static void copy(u64 *to, const u64 *from, size_t size)
+{
+	size_t i;
+
+	if (size > POOL_SMALL_MAX * 2 || !IS_ALIGNED(size, sizeof(*to))) {
+		memcpy(to, from, size);
+		return;
+	}
+	for (i = 0; i < size / sizeof(*to); i++)
+		to[i] = from[i];
+}
 
 static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size, gfp_t gfp,
 				 unsigned long site)
@@ -96,7 +109,7 @@ static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size
 
 	moved = pool_alloc_for(pool, size, gfp, site);
 	if (likely(moved) && usable) {
-		memcpy(moved, ptr, min(size, usable));
+		copy(moved, ptr, min(size, usable));
 		pool_free_for(ptr, site);
 	}
 	return moved;

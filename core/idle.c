@@ -71,6 +71,7 @@ void pool_trim_pages(struct pool *pool)
 {
 	mutex_lock(&pool->drain_mutex);
 	pool_drain(pool, POOL_ALL_CPUS);
+	pool_check_free_blocks(pool);
 	free_empty_batches(pool);
 	pool_release(pool, ULONG_MAX, true);
 	mutex_unlock(&pool->drain_mutex);
@@ -193,7 +194,7 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 void pool_reclaim_later(struct pool *pool, size_t bytes)
 {
 	atomic_long_set(&pool->background_bytes, bytes);
-	queue_work(pool_wq, &pool->background);
+	queue_work(pool_callback_wq, &pool->background);
 }
 
 static void background(struct work_struct *work)

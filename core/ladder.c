@@ -165,7 +165,7 @@ static bool recover_idle(struct request *req)
 			return true;
 	}
 	/* Pages that are still idle do not fit, but they count against the limit. */
-	pool_release(pool, ULONG_MAX, may_sleep(req));
+	pool_release(pool, may_sleep(req) ? ULONG_MAX : least_pages(req), may_sleep(req));
 	return take_cheaply(req);
 }
 
@@ -230,7 +230,8 @@ static bool climb(struct request *req)
 
 	if (recover_idle(req) || borrow(req) || pool_reclaim(pool, &req->demand) || insist(req))
 		return true;
-	if (!may_sleep(req))
+	/* Without __GFP_KSWAPD_RECLAIM, the caller may hold a lock that a wake-up needs. */
+	if (!may_sleep(req) && (req->gfp & __GFP_KSWAPD_RECLAIM))
 		pool_reclaim_later(pool, req->demand.bytes);
 	return false;
 }
@@ -266,6 +267,8 @@ void pool_preload(struct pool *pool, unsigned int class)
 		.preload = true,
 	};
 
+	if (!pool_cache_needs_load(pool, class))
+		return;
 	if (!take_cheaply(&req))
 		pool_reclaim_later(pool, PAGE_ALIGN(req.size));
 	pool_decay_soon(pool);

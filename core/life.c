@@ -231,9 +231,14 @@ void pool_quiesce(struct pool *pool)
 	unsigned int id;
 
 	pool_reclaim_pause(pool, true);
-	pool_defer_flush();
-	for_each_possible_cpu(id)
-		irq_work_sync(&per_cpu_ptr(pool->cpu, id)->refill);
+	pool_defer_flush(pool);
+	for_each_possible_cpu(id) {
+		struct irq_work *refill = &per_cpu_ptr(pool->cpu, id)->refill;
+
+		/* On PREEMPT_RT, each sync would wait for a grace period. */
+		if (irq_work_is_busy(refill))
+			irq_work_sync(refill);
+	}
 	cancel_work_sync(&pool->background);
 }
 

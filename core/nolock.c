@@ -8,7 +8,8 @@ static void want(struct pool *pool, unsigned int class)
 {
 	struct pool_cpu *cpu = get_cpu_ptr(pool->cpu);
 
-	if (!test_and_set_bit(class, cpu->wanted))
+	/* On PREEMPT_RT, a CPU on its way out may have parked the thread for irq_work. */
+	if (cpu_active(smp_processor_id()) && !test_and_set_bit(class, cpu->wanted))
 		irq_work_queue(&cpu->refill);
 	put_cpu_ptr(pool->cpu);
 }
@@ -34,7 +35,7 @@ void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site)
 		return ZERO_SIZE_PTR;
 	if (unlikely(size > POOL_MAX_SIZE))
 		return pool_fail(pool, size, 0, POOL_FAIL_SIZE);
-	if (pool_inject_failure(pool, size))
+	if (pool_is_nth(pool))
 		return pool_fail(pool, size, 0, POOL_FAIL_INJECTED);
 
 	class = pool_class_of(pool_padded_size(pool, size));
@@ -60,5 +61,5 @@ void pool_nolock_free(const void *ptr, unsigned long site)
 		if (pool_cache_push(&place, block))
 			return;
 	}
-	pool_defer_free(block);
+	pool_defer_free(place.pool, block);
 }

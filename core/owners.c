@@ -68,7 +68,7 @@ int pool_owners_show(struct pool_check *check, struct seq_file *file)
 	struct pool_site *site;
 
 	seq_printf(file, "%10s %12s site\n", "objects", "bytes");
-	while (check && (site = next_site(check, shown)))
+	while ((site = next_site(check, shown)))
 		seq_printf(file, "%10ld %12ld %s\n", atomic_long_read(&site->objects),
 			   atomic_long_read(&site->bytes), site_name(site, name));
 	return 0;

@@ -89,9 +89,12 @@ struct pool_run *pool_pages_get(struct pool *pool, int nid, unsigned int pages, 
 	if (!charge(pool, pages, gfp))
 		return ERR_PTR(-EDQUOT);
 
-	/* The page allocator takes __GFP_NOFAIL for two pages at most; the ladder loops instead. */
-	if (order > 1)
-		gfp &= ~__GFP_NOFAIL;
+	/*
+	 * The page allocator takes __GFP_NOFAIL for two pages at most, so the ladder loops
+	 * instead. __GFP_HIGH gets past a cgroup's limit, as __GFP_NOFAIL would have.
+	 */
+	if (order > 1 && (gfp & __GFP_NOFAIL))
+		gfp = (gfp & ~__GFP_NOFAIL) | __GFP_HIGH;
 	page = ask_kernel(pool, nid, order, gfp & ~__GFP_ZERO);
 	if (!page) {
 		atomic_long_sub(pages, &pool->held);

@@ -178,6 +178,7 @@ struct pool {
 	struct pool_cpu __percpu *cpu;
 	struct pool_check *check;	/* NULL unless each object is tracked */
 	unsigned int flags;
+	bool defers;			/* has ever had a deferred free */
 	bool dead;			/* destroyed, but objects survive */
 	size_t limit;
 	unsigned long idle_max;		/* most idle pages that a node keeps */
@@ -361,6 +362,8 @@ static inline bool pool_locate(const void *ptr, struct pool_place *place)
 		return false;
 
 	slot = pool_page_slot(place->page);
+	if (unlikely(!slot))
+		return false;
 	place->class = pool_slot_class(slot);
 	place->pool = ((struct pool_cpu *)raw_cpu_ptr(slot - place->class))->pool;
 	return true;
@@ -381,6 +384,7 @@ static inline void *pool_block_of(const struct pool_place *place, const void *pt
 
 /* ../pool_alloc.c */
 extern struct workqueue_struct *pool_wq;
+extern struct workqueue_struct *pool_callback_wq;	/* for what runs clients' code */
 
 /* class.c */
 void pool_classes_init(void);
@@ -429,6 +433,8 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
 			   enum pool_fit fit);
 void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n);
 void *pool_bin_alloc(struct pool_bin *bin, enum pool_fit fit);
+struct pool_bin *pool_home_bin(const struct pool_place *place);
+bool pool_bin_has_newest(const struct pool_place *place, const void *block);
 void pool_bin_free(const struct pool_place *place, void *block);
 void pool_bin_reset(struct pool_bin *bin);
 void pool_bin_disown(struct pool_bin *bin);
@@ -449,6 +455,7 @@ static inline void pool_bin_unlock(struct pool_bin *bin, unsigned long *flags)
 /* depot.c */
 unsigned int pool_first_batch_size(unsigned int class);
 bool pool_batch_may_grow(struct pool_bin *bin);
+bool pool_class_is_cached(struct pool *pool, unsigned int class);
 void pool_batch_grow(struct pool_bin *bin);
 struct pool_batch *pool_batch_new(struct pool_bin *bin);
 void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch);
@@ -465,6 +472,7 @@ extern struct pool_batch pool_no_batch;
 DECLARE_PER_CPU(int, pool_cpu_node);
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
 bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block);
+bool pool_cache_needs_load(struct pool *pool, unsigned int class);
 bool pool_cache_push(const struct pool_place *place, void *block);
 bool pool_cache_has_newest(const struct pool_place *place, const void *block);
 bool pool_cache_store(const struct pool_place *place, void *block);
@@ -491,7 +499,7 @@ void pool_tracing_off(void);
 /* alloc.c */
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site);
 bool pool_refuses(struct pool *pool, size_t size, gfp_t gfp);
-bool pool_inject_failure(struct pool *pool, size_t size);
+bool pool_is_nth(struct pool *pool);
 void *pool_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
 void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site);
 bool pool_find(const void *ptr, struct pool_place *place);
@@ -546,8 +554,6 @@ void pool_reclaim_init(struct pool *pool);
 bool pool_reclaim(struct pool *pool, struct pool_demand *demand);
 void pool_growth_begin(struct pool *pool, struct pool_call *call, gfp_t gfp);
 void pool_growth_end(struct pool *pool, struct pool_call *call);
-int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer);
-void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer);
 void pool_reclaim_pause(struct pool *pool, bool paused);
 void pool_reclaim_exit(struct pool *pool);
 
@@ -567,10 +573,11 @@ void pool_free_all(struct pool *pool);
 /* defer.c */
 void pool_defer_init(void);
 void pool_defer_exit(void);
-void pool_defer_rcu(const void *ptr, struct rcu_head *head);
-void pool_defer_free(void *block);
-void pool_defer_flush(void);
-bool pool_defer_settle(void);
+void pool_defer_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
+bool pool_defer_has_newest(const void *block);
+void pool_defer_free(struct pool *pool, void *block);
+void pool_defer_flush(struct pool *pool);
+bool pool_defer_settle(struct pool *pool, unsigned long deadline);
 
 /* nolock.c */
 void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);
@@ -596,7 +603,6 @@ struct pool_class_stats {
 
 extern const char * const pool_failure_names[POOL_NR_FAILURES];
 void pool_class_stats(struct pool *pool, unsigned int class, struct pool_class_stats *stats);
-void pool_read_stats(struct pool *pool, struct pool_stats *stats);
 size_t pool_in_use(struct pool *pool);
 
 /* debugfs.c */

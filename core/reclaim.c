@@ -15,6 +15,7 @@ struct progress {
 	size_t start;		/* live bytes */
 	size_t lowest;
 	size_t claimed;		/* by the callbacks */
+	unsigned long deadline;	/* for waiting on deferred frees */
 	bool hopeful;		/* another round might bring more */
 };
 
@@ -178,7 +179,7 @@ static bool make_call(struct progress *progress, struct pool_call *call)
 
 	/* It may have freed through RCU, or failed to get its own lock. */
 	if (claimed)
-		pool_defer_settle();
+		pool_defer_settle(pool, progress->deadline);
 	else if (contended)
 		schedule_timeout_uninterruptible(1);
 	return live_bytes_fell(progress);
@@ -202,7 +203,7 @@ static bool run_round(struct progress *progress)
 /* Step 3 of the ladder, and the shrinker's last resort. Returns whether @demand was met. */
 bool pool_reclaim(struct pool *pool, struct pool_demand *demand)
 {
-	struct progress progress = { .pool = pool, .demand = demand };
+	struct progress progress = { .pool = pool, .demand = demand, .deadline = jiffies + HZ };
 	unsigned int round;
 
 	if (!list_empty_careful(&pool->reclaimers)) {
@@ -215,10 +216,10 @@ bool pool_reclaim(struct pool *pool, struct pool_demand *demand)
 				break;
 		}
 	}
-	return may_wait(demand) && pool_defer_settle() && is_met(&progress);
+	return may_wait(demand) && pool_defer_settle(pool, progress.deadline) && is_met(&progress);
 }
 
-int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer)
+int pool_register_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
 {
 	unsigned long flags;
 
@@ -233,6 +234,7 @@ int pool_reclaimer_add(struct pool *pool, struct pool_reclaimer *reclaimer)
 	spin_unlock_irqrestore(&pool->reclaim_lock, flags);
 	return 0;
 }
+EXPORT_SYMBOL_GPL(pool_register_reclaim);
 
 /* Drops and retakes the lock. This task's own call cannot be waited for. */
 static void wait_for_calls(struct pool *pool, struct pool_reclaimer *reclaimer)
@@ -252,16 +254,18 @@ static void remove_locked(struct pool *pool, struct pool_reclaimer *reclaimer)
 	wait_for_calls(pool, reclaimer);
 	if (!listed)
 		return;
-	/* The next pool_reclaimer_add() must see the stores above. */
+	/* The next pool_register_reclaim() must see the stores above. */
 	smp_store_release(&reclaimer->pool, NULL);
 }
 
-void pool_reclaimer_remove(struct pool *pool, struct pool_reclaimer *reclaimer)
+void pool_unregister_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
 {
+	might_sleep();
 	spin_lock_irq(&pool->reclaim_lock);
 	remove_locked(pool, reclaimer);
 	spin_unlock_irq(&pool->reclaim_lock);
 }
+EXPORT_SYMBOL_GPL(pool_unregister_reclaim);
 
 /* While paused, no callback runs. */
 void pool_reclaim_pause(struct pool *pool, bool paused)

@@ -86,7 +86,7 @@ size_t pool_in_use(struct pool *pool)
 	return sum_classes(pool, &sum);
 }
 
-void pool_read_stats(struct pool *pool, struct pool_stats *stats)
+void pool_get_stats(struct pool *pool, struct pool_stats *stats)
 {
 	struct pool_class_stats sum;
 	size_t in_use = sum_classes(pool, &sum);
@@ -108,3 +108,4 @@ void pool_read_stats(struct pool *pool, struct pool_stats *stats)
 	for (cause = 0; cause < POOL_NR_FAILURES; cause++)
 		stats->failures += atomic64_read(&pool->failures[cause]);
 }
+EXPORT_SYMBOL_GPL(pool_get_stats);

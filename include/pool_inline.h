@@ -209,10 +209,19 @@ static __always_inline struct pool_batch * __percpu *pool_page_slot(const struct
 	return (struct pool_batch * __percpu *)page_private(page);
 }
 
-static __always_inline int pool_local_refs(void)
+/* Finds the slot for @ptr, if that is in a plain pool's page on this CPU's node. */
+static __always_inline bool pool_local_slot(const void *ptr, struct pool_batch * __percpu **slot)
 {
-	/* Tracing changes this from another CPU; a late look only misses an event. */
-	return data_race(raw_cpu_read(pool_guard.local_refs));
+	struct page *page;
+
+	if (unlikely(!pool_in_direct_map(ptr)))
+		return false;
+	page = pool_virt_to_page(ptr);
+	/* Tracing changes local_refs from another CPU; a late look only misses an event. */
+	if (unlikely(page_ref_count(page) != data_race(raw_cpu_read(pool_guard.local_refs))))
+		return false;
+	*slot = pool_page_slot(page);
+	return true;
 }
 
 static __always_inline void *pool_zero(void *block, size_t size)
@@ -265,15 +274,10 @@ static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t
 
 static __always_inline bool pool_try_free(const void *ptr)
 {
-	struct page *page;
-
-	if (unlikely(!pool_in_direct_map(ptr)))
-		return false;
-	page = pool_virt_to_page(ptr);
+	struct pool_batch * __percpu *slot;
 
 	preempt_disable();
-	if (likely(page_ref_count(page) == pool_local_refs()) &&
-	    pool_slot_push(pool_page_slot(page), ptr)) {
+	if (pool_local_slot(ptr, &slot) && pool_slot_push(slot, ptr)) {
 		preempt_enable();
 		return true;
 	}

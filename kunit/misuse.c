@@ -70,6 +70,24 @@ static void an_immediate_second_free_is_ignored(struct kunit *test)
 	expect_sound(test, pool, 40);
 }
 
+static void a_second_rcu_free_is_ignored(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct {
+		struct rcu_head rcu;
+	} *first = must_alloc(test, pool, 16), *second = must_alloc(test, pool, 16);
+
+	watch_log(test, "kunit: double free");
+	rcu_read_lock();
+	pool_free_rcu(first, rcu);
+	pool_free_rcu(second, rcu);
+	pool_free_rcu(first, rcu);
+	rcu_read_unlock();
+	end_watch(test, 1);
+	pool_trim(pool);
+	expect_sound(test, pool, 16);
+}
+
 static void a_size_that_is_too_large_is_reported(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -86,6 +104,7 @@ static void the_default_pool_cannot_be_destroyed(struct kunit *test)
 
 static struct kunit_case any_mode_cases[] = {
 	KUNIT_CASE(an_immediate_second_free_is_ignored),
+	KUNIT_CASE(a_second_rcu_free_is_ignored),
 	KUNIT_CASE(a_size_that_is_too_large_is_reported),
 	{}
 };
@@ -115,6 +134,7 @@ static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
 	void *keep = must_alloc(test, pool, 64), *ptr = must_alloc(test, pool, 64);
+	struct pile pile = {};
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		kunit_skip(test, "no interrupt may free there");
@@ -122,10 +142,13 @@ static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
 	preempt_disable();
 	pool_guard_enter();
 	pool_free(ptr);
-	pool_free(ptr);
+	pool_free_sensitive(ptr);
 	pool_guard_leave();
 	preempt_enable();
 	end_watch(test, 1);
+	pool_trim(pool);
+	pile_fill(&pile, pool, 64, 100, GFP_KERNEL);
+	pile_free(&pile, SIZE_MAX);
 	pool_free(keep);
 	expect_sound(test, pool, 64);
 }
@@ -172,7 +195,7 @@ static void any_double_free_names_both_parties(struct kunit *test)
 	EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
 	KUNIT_EXPECT_EQ(test, count_logged(test, "allocated by task"), 1);
 	KUNIT_EXPECT_EQ(test, count_logged(test, "freed by task"), 1);
-	KUNIT_EXPECT_EQ(test, count_logged(test, "from must_alloc"), 1);
+	KUNIT_EXPECT_EQ(test, count_logged(test, "at must_alloc"), 1);
 	expect_sound(test, pool, 24);
 }
 
@@ -248,6 +271,15 @@ static void a_write_after_free_is_found(struct kunit *test)
 	end_watch(test, 1);
 	KUNIT_EXPECT_GT_MSG(test, reuses, 500, "reuse was not delayed");
 	expect_sound(test, pool, 24);
+
+	/* A live neighbour keeps the run from being looked at as a whole. */
+	next = must_alloc(test, pool, 24);
+	ptr = must_alloc(test, pool, 24);
+	pool_free(ptr);
+	pool_trim(pool);
+	scribble(ptr);
+	EXPECT_REPORT(test, "kunit: write after free", pool_trim(pool));
+	pool_free(next);
 
 	write_after_free(test, pool, 24);
 	EXPECT_REPORT(test, "kunit: write after free", destroy_pool(test, pool));
