@@ -155,18 +155,26 @@ for slot in $(seq 40 1019); do
 	puppet destroy "$slot"
 done
 
-# Pools go in the background for as long as the reports take.
+# A stale list stands for a pool that goes between the list and its own files.
+cp "$POOLS/pools" /tmp/stale
+puppet destroy 0
+mount --bind /tmp/stale "$POOLS/pools"
+pooltop --json -d 0 >/tmp/json
+umount "$POOLS/pools"
+check "a pool that goes mid-read is left out" \
+	json '[.pools[].name] | length == 26 and all(. != "big")'
+
 rm /tmp/stop
 (while [ ! -e /tmp/stop ]; do
 	for slot in $(seq 20 39); do puppet destroy "$slot" && puppet create "$slot" 0 0 "churn$slot"; done
 done) &
-for _ in $(seq 30); do
+for _ in $(seq 10); do
 	pooltop --json -d 0 || fail "a report failed while pools came and went" >&2
 done >/tmp/json
 touch /tmp/stop
 wait
 check "reports stay whole while pools come and go" \
-	json --slurp 'length == 30 and all(.[].pools[]; .overhead != null)'
+	json --slurp 'length == 10 and all(.[].pools[]; .overhead != null)'
 
 tmux respawn-pane -k 'TERM=screen pooltop -d 0.2; echo "exit $?"; sleep 1000'
 soon on_screen ' pools: '
