@@ -14,9 +14,6 @@
 #include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
-#define SHED_SHARE	16
-#define SHED_MIN	(8 * PAGE_SIZE)
-
 struct pool_batch pool_no_batch __ro_after_init;
 
 /* The node whose blocks this CPU caches. It changes only while the CPU has no batch. */
@@ -320,14 +317,15 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 }
 
 /*
- * If each class kept all that it ever needed, a pool would hold the sum of their peaks. When
- * much of the pool is in this CPU's cache, this empties the class that has most there.
+ * With so many large classes, each keeping what it last needed, this CPU's cache could hold
+ * many times the live memory. If it holds much, this empties the class that has most. The same
+ * for small classes would gain little: live neighbours keep their runs from emptying.
  */
 bool pool_cache_shed(struct pool *pool)
 {
-	size_t tolerated = max(pool_held(pool) / SHED_SHARE * PAGE_SIZE, SHED_MIN);
+	size_t tolerated = pool_held(pool) * (PAGE_SIZE / 4) + SZ_128K;
 	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
-	unsigned int class, worst = 0;
+	unsigned int class = POOL_NR_SMALL, worst = 0;
 	size_t total = 0, most = 0;
 	unsigned long flags;
 
@@ -335,7 +333,7 @@ bool pool_cache_shed(struct pool *pool)
 		return false;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
 		size_t bytes = (pool_batch_peek(cpu->loaded[class]) +
 				pool_batch_peek(cpu->spare[class])) * pool_class_size(class);
 
