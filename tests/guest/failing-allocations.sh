@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: debug
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --timeout 400
+# guest: --icount --timeout 600
 #
 # Each slab and page allocation fails in turn: in module load, pool_create and first use.
 

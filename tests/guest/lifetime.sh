@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: 6.1 debug
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --timeout 400
+# guest: --append rcupdate.rcu_expedited=1 --timeout 600
 #
 # Pools and modules go away at awkward moments, and leave nothing behind.
 
@@ -57,7 +57,7 @@ leaks_under() {
 	"$@"
 	within 20 lost_under "$bound"
 	echo "'$*' cost $lost KiB of pages"
-	[ $lost -lt "$bound" ]
+	[ "$lost" -lt "$bound" ]
 }
 
 load

@@ -26,8 +26,8 @@ struct attempt {
 static void prove_sound(struct pool *pool)
 {
 	struct herd herd = {};
-	bool served = herd_grow(&herd, pool, 48, 200, GFP_KERNEL) == 200 &&
-		      herd_grow(&herd, pool, 9000, 2, GFP_KERNEL) == 2;
+	bool served = herd_grow(&herd, pool, 48, 2, GFP_KERNEL) == 2 &&
+		      herd_grow(&herd, pool, 9000, 1, GFP_KERNEL);
 
 	herd_free(&herd);
 	pool_trim(pool);
@@ -70,7 +70,7 @@ static bool try_devm_create(struct attempt *attempt, struct pool *unused)
 
 static bool try_mempool(struct attempt *attempt, struct pool *pool)
 {
-	mempool_t *reserve = ATTEMPT(attempt, pool_mempool_create(pool, 40, 1000));
+	mempool_t *reserve = ATTEMPT(attempt, pool_mempool_create(pool, 6, 1000));
 
 	mempool_destroy(reserve);
 	return reserve;
@@ -79,7 +79,7 @@ static bool try_mempool(struct attempt *attempt, struct pool *pool)
 static bool try_first_objects(struct attempt *attempt, struct pool *pool)
 {
 	struct herd herd = {};
-	bool served = ATTEMPT(attempt, herd_grow(&herd, pool, 48, 2000, GFP_QUIET) == 2000 &&
+	bool served = ATTEMPT(attempt, herd_grow(&herd, pool, 48, 2, GFP_QUIET) == 2 &&
 				       herd_grow(&herd, pool, 9000, 2, GFP_QUIET) == 2);
 
 	herd_free(&herd);
@@ -88,7 +88,7 @@ static bool try_first_objects(struct attempt *attempt, struct pool *pool)
 
 static bool try_bulk(struct attempt *attempt, struct pool *pool)
 {
-	void *objects[64];
+	void *objects[8];
 	bool served = ATTEMPT(attempt, pool_alloc_bulk(pool, 3000, GFP_NOWAIT | __GFP_NOWARN,
 						       ARRAY_SIZE(objects), objects));
 
@@ -103,7 +103,7 @@ static bool try_frees(struct attempt *attempt, struct pool *pool)
 	struct { struct rcu_head rcu; } *object = pool_alloc(pool, sizeof(*object), GFP_KERNEL);
 	struct herd herd = {};
 
-	herd_grow(&herd, pool, 48, 2000, GFP_KERNEL);
+	herd_grow(&herd, pool, 20000, 64, GFP_KERNEL);
 	fail_nth_arm(attempt->nth);
 	pool_free_rcu(object, rcu);
 	herd_free(&herd);

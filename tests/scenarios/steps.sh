@@ -96,9 +96,10 @@ background_runs() {
 	grep -cE "\[$1\].*\[pool_alloc\]" $TRACING/trace || :
 }
 
-# kmemleak reports an object once two scans agree, and it is five seconds old.
+# kmemleak reports an object once it is five seconds old, and two or three scans agree.
 kmemleak_is_silent() {
 	sleep 5
+	put scan /sys/kernel/debug/kmemleak
 	put scan /sys/kernel/debug/kmemleak
 	put scan /sys/kernel/debug/kmemleak
 	! grep . /sys/kernel/debug/kmemleak

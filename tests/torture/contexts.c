@@ -9,8 +9,14 @@
 
 #include "../compat.h"
 
-#define TASK_BURST	256
-#define ATOMIC_BURST	8
+/* Objects in one operation. A sanitizer makes each a hundred times dearer. */
+#define SANITIZED	(IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
+#define TASK_BURST	(SANITIZED ? 16 : 256)
+#define ATOMIC_BURST	(SANITIZED ? 2 : 8)
+
+/* Both run in a hard interrupt, but lockdep holds a "hard" timer to PREEMPT_RT's rules. */
+#define HARDIRQ_MODE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? HRTIMER_MODE_REL_PINNED_HARD : \
+							 HRTIMER_MODE_REL_PINNED)
 
 struct thread {
 	struct actor *actor;
@@ -115,14 +121,14 @@ static int task_thread(void *data)
 }
 
 /*
- * When the next interruption is due, after one that was @due has been served. The slower the
- * machine, the longer the gap: the tasks must keep most of the CPU.
+ * When the next interruption is due, after one that was @due and began at @start. The slower
+ * the machine, the longer the gap: the tasks must keep most of the CPU.
  */
-static ktime_t next_due(struct rnd_state *random, ktime_t due, unsigned int sparseness)
+static ktime_t next_due(struct rnd_state *random, ktime_t due, ktime_t start)
 {
 	ktime_t now = ktime_get();
-	u32 cost = clamp_t(s64, ktime_sub(now, due), 0, NSEC_PER_MSEC);
-	u32 gap = sparseness * (torture_gap_us * NSEC_PER_USEC + 2 * cost);
+	s64 cost = clamp_t(s64, ktime_sub(start, due), 0, NSEC_PER_MSEC) + ktime_sub(now, start);
+	u32 gap = min_t(s64, torture_gap_us * NSEC_PER_USEC + 3 * cost, NSEC_PER_SEC);
 
 	return ktime_add_ns(now, gap + reciprocal_scale(prandom_u32_state(random), gap));
 }
@@ -131,7 +137,7 @@ static ktime_t next_due(struct rnd_state *random, ktime_t due, unsigned int spar
 static int preempter_thread(void *data)
 {
 	struct actor *actor = data;
-	ktime_t due = ktime_get();
+	ktime_t start, due = ktime_get();
 
 	sched_set_fifo_low(current);
 	while (!kthread_should_stop()) {
@@ -139,8 +145,9 @@ static int preempter_thread(void *data)
 			schedule_timeout_interruptible(1);
 			continue;
 		}
+		start = ktime_get();
 		run_steps(actor, one_in(actor, 8) ? GFP_KERNEL : GFP_NOWAIT, ATOMIC_BURST);
-		due = next_due(&actor->random, due, 2);
+		due = next_due(&actor->random, due, start);
 		actor_leave(actor);
 		set_current_state(TASK_INTERRUPTIBLE);
 		schedule_hrtimeout(&due, HRTIMER_MODE_ABS);
@@ -165,6 +172,7 @@ static enum hrtimer_restart timer_tick(struct hrtimer *timer)
 {
 	struct ticker *ticker = container_of(timer, struct ticker, timer);
 	u32 dice = prandom_u32_state(&ticker->random);
+	ktime_t start = ktime_get();
 	unsigned int target;
 
 	/* With interrupts off here, the target cannot go offline. */
@@ -174,7 +182,7 @@ static enum hrtimer_restart timer_tick(struct hrtimer *timer)
 			test_nmi_send(target);
 	}
 	run_interrupt(ticker->actor);
-	hrtimer_set_expires(timer, next_due(&ticker->random, hrtimer_get_expires(timer), 1));
+	hrtimer_set_expires(timer, next_due(&ticker->random, hrtimer_get_expires(timer), start));
 	return HRTIMER_RESTART;
 }
 
@@ -237,7 +245,7 @@ static int crew_create(struct crew *crew)
 			return -ENOMEM;
 	}
 	return ticker_create(&crew->softirq, ROLE_SOFTIRQ, HRTIMER_MODE_REL_PINNED_SOFT) ?:
-	       ticker_create(&crew->hardirq, ROLE_HARDIRQ, HRTIMER_MODE_REL_PINNED_HARD) ?:
+	       ticker_create(&crew->hardirq, ROLE_HARDIRQ, HARDIRQ_MODE) ?:
 	       thread_create(&crew->threads[0], ROLE_TASK, task_thread) ?:
 	       thread_create(&crew->threads[1], ROLE_TASK, task_thread) ?:
 	       thread_create(&crew->threads[2], ROLE_PREEMPTER, preempter_thread);

@@ -661,9 +661,10 @@ void operations_step(struct actor *actor)
 
 	if (!actor->count || actor->count == actor->capacity)
 		actor->ebbing = actor->count;
+	/* What the actor has yet to do goes first, so that a slow kernel gets round to it all. */
 	do {
 		i = random_below(actor, ARRAY_SIZE(operations));
-	} while (random_below(actor, MAX_WEIGHT) >= operations[i].weight ||
+	} while ((actor->done[i] && random_below(actor, MAX_WEIGHT) >= operations[i].weight) ||
 		 !suits(actor, &operations[i]));
 
 	actor->done[i] += operations[i].run(actor);
