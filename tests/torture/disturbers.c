@@ -18,6 +18,7 @@ struct disturber {
 };
 
 static struct cpumask unplugged_cpus;
+static struct file *drop_caches;
 
 static struct arena *random_arena(struct actor *actor)
 {
@@ -70,7 +71,7 @@ static bool shuffle(struct actor *actor)
 
 static bool shrink(struct actor *actor)
 {
-	int err = run_shrinkers();
+	int err = run_shrinkers_with(drop_caches);
 
 	return require(!err, "cannot run the shrinkers: error %d", err);
 }
@@ -128,6 +129,10 @@ int disturbers_start(void)
 	struct disturber *disturber;
 	struct task_struct *task;
 
+	drop_caches = open_drop_caches();
+	if (!require(!IS_ERR(drop_caches), "cannot open drop_caches: is /proc mounted?"))
+		return PTR_ERR(drop_caches);
+
 	for (disturber = disturbers; disturber < disturbers + ARRAY_SIZE(disturbers); disturber++) {
 		if (disturber->disturb == hotplug && !can_unplug)
 			continue;
@@ -155,4 +160,6 @@ void disturbers_stop(void)
 	}
 	for_each_cpu(cpu, &unplugged_cpus)
 		add_cpu(cpu);
+	if (!IS_ERR_OR_NULL(drop_caches))
+		filp_close(drop_caches, NULL);
 }
