@@ -16,7 +16,7 @@
 #undef pr_fmt
 #define EXPORT_SYMBOL(symbol)
 #define module_init(function)
-#define module_exit(function)	static typeof(function) function __maybe_unused
+#define module_exit(function)	static_assert(__same_type(function, void (void)))
 
 #include <lib/test_objagg.c>
 #include <lib/objagg.c>

@@ -36,10 +36,10 @@
 #define kfree_rcu(ptr, member)		pool_free_rcu(ptr, member)
 
 /* All that a pool needs of a cache is its object size, so the pointer holds that. */
-#define KMEM_CACHE(name, flags)		((struct kmem_cache *)sizeof(struct name))
+#define KMEM_CACHE(name, ...)		((struct kmem_cache *)sizeof(struct name))
 #define kmem_cache_alloc(cache, gfp)	pool_alloc(client_pool, (size_t)(cache), gfp)
 #define kmem_cache_zalloc(cache, gfp)	pool_zalloc(client_pool, (size_t)(cache), gfp)
-#define kmem_cache_free(cache, ptr)	pool_free_sized(ptr, (size_t)(cache))
+#define kmem_cache_free(cache, ptr)	((void)(cache), pool_free(ptr))
 #define kmem_cache_destroy(cache)	((void)(cache))
 
 #endif /* ON_POOL */

@@ -24,7 +24,7 @@ misuse() {
 	local fault="$1"
 	shift
 
-	reports "$fault: $*" "pool_alloc: (probe: )?$fault" probe "$@"
+	reports "$fault: $*" "pool_alloc: probe: $fault" probe "$@"
 }
 
 # ends_at SLOT SIZE: every byte can be used, and the next cannot.
@@ -37,7 +37,7 @@ insmod pool_alloc.ko
 insmod probe.ko
 
 # kmalloc_oob_right, kmalloc_big_oob_right, kmalloc_large_oob_right, kmem_cache_oob
-for size in 1 8 13 64 115 128 200 1000 4095 4096 7936 $LARGE; do
+for size in 1 8 13 64 115 128 200 1000 4095 4096 7936 $LARGE 16384; do
 	probe alloc 0-2 "$size"
 	ends_at 1 "$size"
 	probe free 0-2
@@ -55,7 +55,7 @@ ends_at 0 "$(measure usable_size 0)"
 probe free 0
 
 # kmalloc_oob_left
-for size in 15 64 4096; do
+for size in 15 64 4096 16384; do
 	probe alloc 0-2 $size
 	out_of_bounds read 1 -1
 	probe free 0-2
@@ -96,7 +96,7 @@ probe free 1-100
 # krealloc_uaf, ksize_uaf
 probe alloc 0 201
 probe free 0
-reports "realloc of a freed object fails" 'pool_alloc: probe: ' refuses probe realloc 0 235
+reports "realloc of a freed object fails" 'pool_alloc: probe: double free' refuses probe realloc 0 235
 use_after_free read 0 0
 
 # rcu_uaf, kmem_cache_rcu_uaf
@@ -110,7 +110,7 @@ use_after_free read 0 100
 for size in 200 $LARGE; do
 	probe alloc 0-1 "$size"
 	probe free 0-1
-	misuse '(double free|foreign pointer)' free 0
+	misuse 'double free' free 0
 done
 probe alloc 0 16
 probe free_sensitive 0

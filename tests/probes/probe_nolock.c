@@ -58,12 +58,14 @@ static atomic_t errors;
 
 /* Interrupts */
 
-static void (*pending)(void);
+typedef void action_fn(void);
+
+static action_fn *pending;
 
 static bool run_pending(void)
 {
 	/* Pairs with the release in interrupt(): the action sees what the sender set up. */
-	void (*action)(void) = smp_load_acquire(&pending);
+	action_fn *action = smp_load_acquire(&pending);
 
 	if (!action || raw_smp_processor_id() != TARGET_CPU)
 		return false;
@@ -122,7 +124,7 @@ static void send_nmi(void) { }
 #endif
 
 /* Runs @action in an interrupt on the target CPU, and waits for it. */
-static void interrupt(void (*action)(void))
+static void interrupt(action_fn *action)
 {
 	/* See run_pending(). */
 	smp_store_release(&pending, action);
@@ -208,6 +210,8 @@ static void refill_in_background(size_t size, unsigned int count)
 	wanted_size = size;
 	while (nr_kept < count && expect(time_before(jiffies, deadline)))
 		interrupt(alloc_until_failure);
+	if (nr_kept < count)
+		pr_err("got %u of %u objects of %zu bytes\n", nr_kept, count, size);
 	expect(in_use() >= nr_kept * size);
 	interrupt(free_kept);
 	expect_empty();
@@ -223,7 +227,8 @@ static void test_cold_classes(void)
 
 static void test_large_objects(void)
 {
-	refill_in_background(2 * PAGE_SIZE, 1);
+	refill_in_background(2 * PAGE_SIZE, 8);
+	refill_in_background(25 * PAGE_SIZE, 2);
 }
 
 static void alloc_edge_sizes(void)
