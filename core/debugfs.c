@@ -45,7 +45,8 @@ static int stats_show(struct seq_file *file, void *unused)
 		   stats.peak_held, stats.in_use, stats.overhead);
 	seq_printf(file, "allocs %llu\nfailures %llu\nreclaim_calls %llu\n", stats.allocs,
 		   stats.failures, stats.reclaim_calls);
-	seq_printf(file, "limit %zu\nshared_locks %llu\n", READ_ONCE(pool->limit), stats.shared_locks);
+	seq_printf(file, "shared_locks %llu\nlimit %zu\n", stats.shared_locks,
+		   READ_ONCE(pool->limit));
 	for (cause = 0; cause < POOL_NR_FAILURES; cause++)
 		seq_printf(file, "failures_%s %lld\n", pool_failure_names[cause],
 			   atomic64_read(&pool->failures[cause]));
@@ -65,13 +66,14 @@ static int classes_show(struct seq_file *file, void *unused)
 	struct pool *pool = file->private;
 	unsigned int class;
 
-	seq_printf(file, "%-5s %10s %8s %10s %8s %11s %11s %12s\n", "size", "live", "cached", "free",
-		   "runs", "held", "pinned", "allocs");
+	seq_printf(file, "%-5s %10s %8s %10s %8s %11s %11s %12s\n", "size", "live", "cached",
+		   "free", "runs", "held", "pinned", "allocs");
 	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
 		pool_class_stats(pool, class, &stats);
 		if (class < POOL_NR_SMALL) {
 			seq_printf(file, "%-5zu", pool_class_size(class));
-			show_class(file, &stats, stats.live ? stats.free * pool_class_size(class) : 0);
+			show_class(file, &stats,
+				   stats.live ? stats.free * pool_class_size(class) : 0);
 			continue;
 		}
 		large.live += stats.live;

@@ -69,7 +69,9 @@ static bool is_running(struct pool *pool, struct pool_reclaimer *reclaimer, bool
 	struct pool_call *call;
 
 	list_for_each_entry(call, &pool->running, link) {
-		if ((!reclaimer || call->reclaimer == reclaimer) && here == (call->task == current))
+		bool ours = call->task == current;
+
+		if ((!reclaimer || call->reclaimer == reclaimer) && ours == here)
 			return true;
 	}
 	return false;

@@ -94,7 +94,8 @@ static void bulk_is_all_or_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(pool).failures, 1);
 
 	for (i = 0; i < 100; i++)
-		objects[i] = i % 7 ? pool_alloc(i % 3 ? other : pool, i / 2 * i / 2, GFP_KERNEL) : NULL;
+		objects[i] = i % 7 ? pool_alloc(i % 3 ? other : pool, i * i / 4,
+						GFP_KERNEL) : NULL;
 	pool_free_bulk(100, objects);
 	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use + stats_of(other).in_use, 0);
 }
@@ -249,7 +250,9 @@ static struct kunit_case any_mode_cases[] = {
 	{}
 };
 
-POOL_SUITE_ALL_MODES(family, any_mode_cases);
+POOL_SUITE(family, plain, any_mode_cases);
+POOL_SUITE(family, stock, any_mode_cases);
+POOL_SUITE(family, checking, any_mode_cases);
 
 static void a_sensitive_free_clears_the_usable_size(struct kunit *test)
 {

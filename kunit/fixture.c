@@ -167,7 +167,7 @@ void watch_log(struct kunit *test, const char *text)
 {
 	struct fixture *fixture = test->priv;
 
-	printk(KERN_NOTICE "expect-begin: %s\n", text);
+	pr_notice("expect-begin: %s\n", text);
 	fixture->watched = text;
 	kmsg_dump_rewind(&fixture->log);
 	fixture->log.cur_seq = fixture->log.next_seq;
@@ -190,7 +190,7 @@ void end_watch(struct kunit *test, unsigned int lines)
 {
 	struct fixture *fixture = test->priv;
 
-	printk(KERN_NOTICE "expect-end\n");
+	pr_notice("expect-end\n");
 	KUNIT_EXPECT_EQ_MSG(test, count_logged(test, fixture->watched), lines, "\"%s\"",
 			    fixture->watched);
 }

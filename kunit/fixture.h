@@ -16,19 +16,14 @@ int init_stock(struct kunit *test);
 int init_checking(struct kunit *test);
 void exit_test(struct kunit *test);
 
-#define POOL_SUITE(id, mode, cases)			\
-	static struct kunit_suite id##_##mode = {	\
-		.name = "pool_" #id "_" #mode,		\
-		.init = init_##mode,			\
-		.exit = exit_test,			\
-		.test_cases = cases,			\
-	};						\
+#define POOL_SUITE(id, mode, cases)						\
+	static struct kunit_suite id##_##mode = {				\
+		.name = "pool_" #id "_" #mode,					\
+		.init = init_##mode,						\
+		.exit = exit_test,						\
+		.test_cases = cases,						\
+	};									\
 	kunit_test_suite(id##_##mode)
-
-#define POOL_SUITE_ALL_MODES(id, cases)	\
-	POOL_SUITE(id, plain, cases);	\
-	POOL_SUITE(id, stock, cases);	\
-	POOL_SUITE(id, checking, cases)
 
 /* The test may leave objects in it. */
 struct pool *new_pool(struct kunit *test, size_t limit);

@@ -91,7 +91,9 @@ static struct kunit_case any_mode_cases[] = {
 	{}
 };
 
-POOL_SUITE_ALL_MODES(idle, any_mode_cases);
+POOL_SUITE(idle, plain, any_mode_cases);
+POOL_SUITE(idle, stock, any_mode_cases);
+POOL_SUITE(idle, checking, any_mode_cases);
 
 struct cache {
 	struct pool_reclaimer reclaimer;

@@ -289,7 +289,9 @@ static struct kunit_case any_mode_cases[] = {
 	{}
 };
 
-POOL_SUITE_ALL_MODES(interface, any_mode_cases);
+POOL_SUITE(interface, plain, any_mode_cases);
+POOL_SUITE(interface, stock, any_mode_cases);
+POOL_SUITE(interface, checking, any_mode_cases);
 
 static void the_last_freed_is_the_next_out(struct kunit *test)
 {
@@ -332,7 +334,7 @@ static void expect_no_pool(struct kunit *test, const char *name, struct pool_con
 
 static void create_names_what_is_wrong(struct kunit *test)
 {
-	static const char * const spaced[] = { "a b", "a\tb", "a\n", "\x1b[0m", "\x7f", "\xc2\x9b" };
+	static const char * const bad[] = { "a b", "a\tb", "a\n", "\x1b[0m", "\x7f", "\xc2\x9b" };
 	struct pool_config fine = {};
 	char name[65] = {};
 	unsigned int i;
@@ -342,8 +344,8 @@ static void create_names_what_is_wrong(struct kunit *test)
 	expect_no_pool(test, ".", fine, "is a dot");
 	expect_no_pool(test, "..", fine, "is a dot");
 	expect_no_pool(test, "a/b", fine, "has a slash");
-	for (i = 0; i < ARRAY_SIZE(spaced); i++)
-		expect_no_pool(test, spaced[i], fine, "has white space or a control");
+	for (i = 0; i < ARRAY_SIZE(bad); i++)
+		expect_no_pool(test, bad[i], fine, "has white space or a control");
 	expect_no_pool(test, memset(name, 'n', 64), fine, "is over 63 bytes");
 	expect_no_pool(test, "a", (struct pool_config){ .flags = BIT(7) }, "unknown flags 0x80");
 	expect_no_pool(test, "a", (struct pool_config){ .limit = PAGE_SIZE - 1 }, "under one page");

@@ -43,7 +43,7 @@ static void foreign_pointers_are_ignored(struct kunit *test)
 	EXPECT_REPORT(test, "foreign pointer", pool_free_bulk(1, foreign));
 	EXPECT_REPORT(test, "foreign pointer", pool_free_sensitive(foreign[0]));
 	EXPECT_REPORT(test, "foreign pointer",
-		      KUNIT_EXPECT_NULL(test, pool_realloc(pool_default, foreign[0], 8, GFP_KERNEL)));
+		      KUNIT_EXPECT_NULL(test, pool_realloc(pool_default, *foreign, 8, GFP_NOFS)));
 	vfree(foreign[2]);
 	free_page((unsigned long)foreign[3]);
 }
@@ -109,7 +109,9 @@ static struct kunit_case any_mode_cases[] = {
 	{}
 };
 
-POOL_SUITE_ALL_MODES(misuse, any_mode_cases);
+POOL_SUITE(misuse, plain, any_mode_cases);
+POOL_SUITE(misuse, stock, any_mode_cases);
+POOL_SUITE(misuse, checking, any_mode_cases);
 
 static void a_second_free_is_seen_at_each_cache_depth(struct kunit *test)
 {
@@ -207,7 +209,8 @@ static void interior_pointers_are_ignored(struct kunit *test)
 	for (i = 1; i < ARRAY_SIZE(checked_sizes); i++) {
 		void *ptr = must_alloc(test, pool, checked_sizes[i]);
 
-		EXPECT_REPORT(test, "kunit: interior pointer", pool_free(ptr + checked_sizes[i] - 8));
+		EXPECT_REPORT(test, "kunit: interior pointer",
+			      pool_free(ptr + checked_sizes[i] - 8));
 		pool_free(ptr);
 	}
 	expect_sound(test, pool, 24);

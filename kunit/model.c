@@ -221,4 +221,6 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-POOL_SUITE_ALL_MODES(model, cases);
+POOL_SUITE(model, plain, cases);
+POOL_SUITE(model, stock, cases);
+POOL_SUITE(model, checking, cases);
