@@ -124,36 +124,47 @@ void pool_reset(struct pool *pool)
 }
 EXPORT_SYMBOL_GPL(pool_reset);
 
+/* Undoes as much of get_resources() as succeeded. */
+static void put_resources(void)
+{
+	if (pool_callback_wq)
+		destroy_workqueue(pool_callback_wq);
+	if (pool_wq)
+		destroy_workqueue(pool_wq);
+	pool_batches_exit();
+	kmem_cache_destroy(pool_descriptors);
+}
+
+static int __init get_resources(void)
+{
+	size_t size = struct_size(pool_default, nodes, POOL_HOME_RESERVE + 1);
+
+	pool_descriptors = kmem_cache_create("pool_alloc", size, 0, SLAB_HWCACHE_ALIGN, NULL);
+	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	pool_callback_wq = alloc_workqueue("pool_callbacks", WQ_UNBOUND, 0);
+	return pool_descriptors && pool_wq && pool_callback_wq ? pool_batches_init() : -ENOMEM;
+}
+
 static void tear_down(void)
 {
 	pool_defer_exit();
 	pool_end_all();
 	pool_debugfs_exit();
 	pool_cpus_exit();
-	destroy_workqueue(pool_callback_wq);
-	destroy_workqueue(pool_wq);
-	kmem_cache_destroy(pool_descriptors);
+	put_resources();
 }
 
 static int __init pool_alloc_init(void)
 {
-	size_t size = struct_size(pool_default, nodes, POOL_HOME_RESERVE + 1);
-	int error = -ENOMEM;
+	int error;
 
 	pool_classes_init();
 	pool_defer_init();
-	pool_descriptors = kmem_cache_create("pool_alloc", size, 0, SLAB_HWCACHE_ALIGN, NULL);
-	if (!pool_descriptors)
-		return -ENOMEM;
-	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!pool_wq)
-		goto no_workqueue;
-	pool_callback_wq = alloc_workqueue("pool_callbacks", WQ_UNBOUND, 0);
-	if (!pool_callback_wq)
-		goto no_callback_workqueue;
-	error = pool_cpus_init();
-	if (error)
-		goto no_cpus;
+	error = get_resources() ?: pool_cpus_init();
+	if (error) {
+		put_resources();
+		return error;
+	}
 
 	pool_debugfs_init();
 	pool_default = pool_create("default", NULL);
@@ -162,14 +173,6 @@ static int __init pool_alloc_init(void)
 		return -ENOMEM;
 	}
 	return 0;
-
-no_cpus:
-	destroy_workqueue(pool_callback_wq);
-no_callback_workqueue:
-	destroy_workqueue(pool_wq);
-no_workqueue:
-	kmem_cache_destroy(pool_descriptors);
-	return error;
 }
 
 /* Built in, it is ready before the drivers that use it. */

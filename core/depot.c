@@ -12,7 +12,7 @@
 
 #define FIRST_BATCH		20	/* as in the SGI refill */
 #define FIRST_BATCH_BYTES	SZ_32K
-#define MAX_BATCH		252UL	/* with its header, 2 KiB */
+#define MAX_BATCH		244UL
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
 #define BATCH_SHARE		16	/* of a limit */
@@ -23,9 +23,47 @@
 
 static_assert(MAX_BATCH < BIT(POOL_COUNT_BITS));
 
-static size_t batch_bytes(unsigned int capacity)
+/*
+ * Each size is an odd number of cache lines. kmalloc()'s powers of two would put the hot first
+ * line of every batch into the same few cache sets.
+ */
+static const unsigned int capacities[] = { FIRST_BATCH, 52, 116, MAX_BATCH };
+static struct kmem_cache *batch_caches[ARRAY_SIZE(capacities)] __ro_after_init;
+
+void pool_batches_exit(void)
 {
-	return struct_size((struct pool_batch *)NULL, blocks, capacity + 1);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(capacities); i++)
+		kmem_cache_destroy(batch_caches[i]);
+}
+
+int __init pool_batches_init(void)
+{
+	static const char * const names[] = {
+		"pool_batch-20", "pool_batch-52", "pool_batch-116", "pool_batch-244"
+	};
+	struct pool_batch *batch;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(capacities); i++) {
+		batch_caches[i] = kmem_cache_create(names[i],
+						    struct_size(batch, blocks, capacities[i] + 1), 0,
+						    SLAB_HWCACHE_ALIGN, NULL);
+		if (!batch_caches[i])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The index of the smallest size that holds @capacity blocks, or of the largest. */
+static unsigned int size_index(unsigned int capacity)
+{
+	unsigned int i = 0;
+
+	while (i < ARRAY_SIZE(capacities) - 1 && capacities[i] < capacity)
+		i++;
+	return i;
 }
 
 /* How many blocks of @class fit in a @share of what the pool may keep, and of @ram pages. */
@@ -50,14 +88,13 @@ unsigned int pool_first_batch_size(unsigned int class)
 	return clamp_t(size_t, FIRST_BATCH_BYTES / pool_class_size(class), 1, FIRST_BATCH);
 }
 
-/* Twice the present size, and whatever else kmalloc() would round that up to. */
 static unsigned int next_batch_size(struct pool_bin *bin)
 {
 	unsigned long size = READ_ONCE(bin->batch_size), next, most;
 
 	if (size == MAX_BATCH)
 		return size;
-	next = (roundup_pow_of_two(batch_bytes(2 * size)) - batch_bytes(0)) / sizeof(void *);
+	next = capacities[size_index(size + 1)];
 	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH, MAX_BATCH);
 	return max(size, min3(next, most,
 			      blocks_within(bin->node->pool, bin->class, BATCH_SHARE,
@@ -78,26 +115,30 @@ void pool_batch_grow(struct pool_bin *bin)
 struct pool_batch *pool_batch_new(struct pool_bin *bin)
 {
 	unsigned int capacity = READ_ONCE(bin->batch_size);
+	struct kmem_cache *cache = batch_caches[size_index(capacity)];
 	struct pool *pool = bin->node->pool;
 	struct pool_batch *batch;
 
 	if (!pool_class_is_cached(pool, bin->class))
 		return NULL;
-	batch = pool_meta_alloc(pool, batch_bytes(capacity), __GFP_NOWARN | __GFP_NOMEMALLOC,
-				NUMA_NO_NODE);
-	if (batch) {
-		batch->capacity = capacity;
-		atomic_long_add(capacity * bin->size, &pool->cache_room);
-	}
+	batch = kmem_cache_alloc(cache, __GFP_NOWARN | __GFP_NOMEMALLOC);
+	if (!batch)
+		return NULL;
+	*batch = (struct pool_batch){ .capacity = capacity };
+	batch->blocks[0] = NULL;
+	atomic_long_add(ALIGN(kmem_cache_size(cache), cache_line_size()), &pool->overhead);
+	atomic_long_add(capacity * (size_t)bin->size, &pool->cache_room);
 	return batch;
 }
 
 static void free_batch(struct pool_bin *bin, struct pool_batch *batch)
 {
+	struct kmem_cache *cache = batch_caches[size_index(batch->capacity)];
 	struct pool *pool = bin->node->pool;
 
-	atomic_long_sub(batch->capacity * bin->size, &pool->cache_room);
-	pool_meta_free(pool, batch, batch_bytes(batch->capacity));
+	atomic_long_sub(ALIGN(kmem_cache_size(cache), cache_line_size()), &pool->overhead);
+	atomic_long_sub(batch->capacity * (size_t)bin->size, &pool->cache_room);
+	kmem_cache_free(cache, batch);
 }
 
 static void collect_allocs(struct pool_bin *bin, struct pool_batch *batch)

@@ -453,6 +453,8 @@ static inline void pool_bin_unlock(struct pool_bin *bin, unsigned long *flags)
 }
 
 /* depot.c */
+int pool_batches_init(void);
+void pool_batches_exit(void);
 unsigned int pool_first_batch_size(unsigned int class);
 bool pool_batch_may_grow(struct pool_bin *bin);
 bool pool_class_is_cached(struct pool *pool, unsigned int class);
