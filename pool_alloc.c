@@ -55,15 +55,24 @@ void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
 {
 	void *ptr;
 
-	if (size > POOL_CLASS_MAX && size <= POOL_MAX_SIZE && pool_try_class(pool, size, gfp, &ptr))
-		return ptr;
+	if (likely(size - 1 < POOL_MAX_SIZE)) {
+		/* The inline path may not have tried a large class. */
+		if (size > POOL_CLASS_MAX && pool_try_class(pool, size, gfp, &ptr))
+			return ptr;
+		if (pool_cache_swap(pool_slot(pool, pool_class_of(size)), NULL) &&
+		    pool_try_class(pool, size, gfp, &ptr))
+			return ptr;
+	}
 	return pool_alloc_object(pool, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc_slow);
 
 void pool_free_slow(const void *ptr)
 {
-	pool_free_object(ptr, _RET_IP_);
+	struct pool_batch * __percpu *slot;
+
+	if (!pool_local_slot(ptr, &slot) || !pool_cache_swap(slot, ptr) || !pool_try_free(ptr))
+		pool_free_object(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free_slow);
 

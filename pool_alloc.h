@@ -213,7 +213,8 @@ size_t pool_usable_size(const void *ptr);
  * @gfp: as for pool_alloc(). For %__GFP_ZERO to clear all that is added, each earlier
  *	call for the object must have had it too.
  *
- * The object does not move while @size is within its usable size.
+ * The object does not move while @size is within its usable size. When it does move, it may
+ * be given half as much again as it had, even if @size is less.
  *
  * Context: As for pool_alloc().
  * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL with @ptr untouched.

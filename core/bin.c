@@ -183,6 +183,12 @@ static void remove_run(struct pool_bin *bin, struct pool_run *run, size_t wipe)
 	pool_run_put(bin->node, run);
 }
 
+/* To fill a batch, a class takes only what it has lately given up, or a trifle for its size. */
+static bool deserves_run(struct pool_bin *bin, unsigned int got)
+{
+	return got <= bin->spilled || got < min(bin->nr_out / 16, 16UL);
+}
+
 /*
  * The SGI refill: up to @n blocks, or fewer if that is all there is. They go into the
  * places below @end. The bin is locked.
@@ -199,8 +205,7 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
 			got += unlink_blocks(bin, run, end - got, n - got);
 		else if (bin->carving)
 			got += carve_blocks(bin, end - got, n - got);
-		/* To fill a batch, a class takes no more pages than it has lately given up. */
-		else if (fit == POOL_NO_RUN || got > bin->spilled || !add_run(bin, fit))
+		else if (fit == POOL_NO_RUN || !deserves_run(bin, got) || !add_run(bin, fit))
 			break;
 	}
 	bin->nr_free -= got;

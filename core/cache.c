@@ -77,7 +77,7 @@ static void discard_spare(struct pool_cpu *cpu, struct pool_bin *bin)
 {
 	if (cpu->spare[bin->class])
 		pool_batch_discard(bin, cpu->spare[bin->class]);
-	cpu->spare[bin->class] = NULL;
+	WRITE_ONCE(cpu->spare[bin->class], NULL);
 	__clear_bit(bin->class, cpu->retired);
 }
 
@@ -91,7 +91,7 @@ static struct pool_batch *take_spare(struct pool_cpu *cpu, struct pool_bin *bin)
 		discard_spare(cpu, bin);
 		return NULL;
 	}
-	cpu->spare[bin->class] = NULL;
+	WRITE_ONCE(cpu->spare[bin->class], NULL);
 	return batch;
 }
 
@@ -100,7 +100,7 @@ static void load(struct pool_cpu *cpu, struct pool_bin *bin, struct pool_batch *
 {
 	struct pool_batch *old = swap_loaded(cpu, bin->class, batch);
 
-	cpu->spare[bin->class] = old;
+	WRITE_ONCE(cpu->spare[bin->class], old);
 	if (old && old->capacity < batch->capacity)
 		discard_spare(cpu, bin);
 }
@@ -130,7 +130,7 @@ bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block)
 
 	loaded = batch && pool_batch_count(batch);
 	if (!loaded) {
-		cpu->spare[bin->class] = batch;
+		WRITE_ONCE(cpu->spare[bin->class], batch);
 		goto unlock;
 	}
 	if (block)
@@ -139,6 +139,34 @@ bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block)
 unlock:
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return loaded;
+}
+
+/*
+ * The commonest reason for a slow path, handled ahead of all else: the spare has the blocks
+ * that the loaded batch lacks, or with a @block to free, the room. Batches that may still grow
+ * go the long way, where that is decided.
+ */
+bool pool_cache_swap(struct pool_batch * __percpu *slot, const void *block)
+{
+	unsigned int class = pool_slot_class(slot), useless = block ? POOL_MAX_BATCH : 0;
+	struct pool_cpu *cpu = (struct pool_cpu *)raw_cpu_ptr(slot - class);
+	struct pool_batch *spare;
+	unsigned long flags;
+	bool swap;
+
+	if (class == POOL_CLASS_IDLE || !READ_ONCE(cpu->spare[class]))
+		return false;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	spare = cpu->spare[class];
+	swap = spare && spare->capacity == POOL_MAX_BATCH && !test_bit(class, cpu->retired) &&
+	       pool_batch_count(spare) != useless && owns(cpu) &&
+	       pool_batch_peek(cpu->loaded[class]) == useless &&
+	       (!block || READ_ONCE(cpu->loaded[class]->blocks[POOL_MAX_BATCH]) != block);
+	if (swap)
+		WRITE_ONCE(cpu->spare[class], swap_loaded(cpu, class, spare));
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	return swap;
 }
 
 /* The inline push, for blocks that the inline path itself has to turn away. */
@@ -253,7 +281,7 @@ static void retire(struct pool_cpu *cpu, struct pool_bin *bin)
 	if (test_bit(bin->class, cpu->retired))
 		return;
 	discard_spare(cpu, bin);
-	cpu->spare[bin->class] = swap_loaded(cpu, bin->class, NULL);
+	WRITE_ONCE(cpu->spare[bin->class], swap_loaded(cpu, bin->class, NULL));
 	if (cpu->spare[bin->class])
 		__set_bit(bin->class, cpu->retired);
 }

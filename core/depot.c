@@ -12,7 +12,6 @@
 
 #define FIRST_BATCH		20	/* as in the SGI refill */
 #define FIRST_BATCH_BYTES	SZ_32K
-#define MAX_BATCH		244UL
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
 #define BATCH_SHARE		16	/* of a limit */
@@ -21,13 +20,13 @@
 #define DEPOT_SHARE		4
 #define DEPOT_SHARE_OF_RAM	16
 
-static_assert(MAX_BATCH < BIT(POOL_COUNT_BITS));
+static_assert(POOL_MAX_BATCH < BIT(POOL_COUNT_BITS));
 
 /*
  * Each size is an odd number of cache lines. kmalloc()'s powers of two would put the hot first
  * line of every batch into the same few cache sets.
  */
-static const unsigned int capacities[] = { FIRST_BATCH, 52, 116, MAX_BATCH };
+static const unsigned int capacities[] = { FIRST_BATCH, 52, 116, POOL_MAX_BATCH };
 static struct kmem_cache *batch_caches[ARRAY_SIZE(capacities)] __ro_after_init;
 
 void pool_batches_exit(void)
@@ -92,10 +91,11 @@ static unsigned int next_batch_size(struct pool_bin *bin)
 {
 	unsigned long size = READ_ONCE(bin->batch_size), next, most;
 
-	if (size == MAX_BATCH)
+	if (size == POOL_MAX_BATCH)
 		return size;
 	next = capacities[size_index(size + 1)];
-	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH, MAX_BATCH);
+	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH,
+		       POOL_MAX_BATCH);
 	return max(size, min3(next, most,
 			      blocks_within(bin->node->pool, bin->class, BATCH_SHARE,
 					    totalram_pages() / BATCH_SHARE_OF_RAM / nr_cpu_ids)));

@@ -73,17 +73,13 @@ void pool_free_sensitive(const void *ptr)
 }
 EXPORT_SYMBOL_GPL(pool_free_sensitive);
 
-/* memcpy() takes longer to start than a few words take to copy. */
-static void copy(u64 *to, const u64 *from, size_t size)
+/* An object that grows in small steps would move at each of the closely spaced classes. */
+static size_t with_headroom(struct pool *pool, size_t size, size_t usable)
 {
-	size_t i;
-
-	if (size > POOL_SMALL_MAX * 2 || !IS_ALIGNED(size, sizeof(*to))) {
-		memcpy(to, from, size);
-		return;
-	}
-	for (i = 0; i < size / sizeof(*to); i++)
-		to[i] = from[i];
+	if (size <= POOL_SMALL_MAX || size > POOL_CLASS_MAX || pool->check)
+		return size;
+	return ALIGN(clamp_t(size_t, usable + usable / 2, size, POOL_CLASS_MAX),
+		     pool_alignment(size));
 }
 
 static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size, gfp_t gfp,
@@ -107,9 +103,9 @@ static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size
 		return (void *)ptr;
 	}
 
-	moved = pool_alloc_for(pool, size, gfp, site);
+	moved = pool_alloc_for(pool, with_headroom(pool, size, usable), gfp, site);
 	if (likely(moved) && usable) {
-		copy(moved, ptr, min(size, usable));
+		memcpy(moved, ptr, min(size, usable));
 		pool_free_for(ptr, site);
 	}
 	return moved;

@@ -49,6 +49,7 @@
 
 #define POOL_CPU_ALIGN		roundup_pow_of_two(POOL_NR_SLOTS * sizeof(void *))
 #define POOL_FULLNESS_LEVELS	4
+#define POOL_MAX_BATCH		244UL
 #define POOL_SPAN_LISTS		16
 
 /* A pool this small is left as it is, however long it idles. */
@@ -474,6 +475,7 @@ extern struct pool_batch pool_no_batch;
 DECLARE_PER_CPU(int, pool_cpu_node);
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
 bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block);
+bool pool_cache_swap(struct pool_batch * __percpu *slot, const void *block);
 bool pool_cache_needs_load(struct pool *pool, unsigned int class);
 bool pool_cache_push(const struct pool_place *place, void *block);
 bool pool_cache_has_newest(const struct pool_place *place, const void *block);
