@@ -319,6 +319,18 @@ static void drain_cpu(struct pool *pool, unsigned int id)
 	drain_classes(pool, id, discard_retired);
 }
 
+/* Each failing atomic allocation comes here, so what is already empty costs no lock. */
+static void drain_this_cpu(struct pool *pool)
+{
+	unsigned int id = raw_smp_processor_id(), class;
+	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
+
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+		if (READ_ONCE(cpu->loaded[class]) != &pool_no_batch || READ_ONCE(cpu->spare[class]))
+			drain_class(pool, id, class, discard_own);
+	}
+}
+
 static bool is_isolated(unsigned int id)
 {
 	return !housekeeping_test_cpu(id, HK_TYPE_DOMAIN) ||
@@ -331,7 +343,7 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 	unsigned int id;
 
 	if (reach == POOL_THIS_CPU) {
-		drain_classes(pool, raw_smp_processor_id(), discard_own);
+		drain_this_cpu(pool);
 		return;
 	}
 

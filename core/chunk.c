@@ -202,6 +202,9 @@ static bool may_keep(struct pool_node *node, unsigned int pages)
 {
 	struct pool *pool = node->pool;
 
+	/* An idle page has no record left that would show a write after free. */
+	if (pool->flags & POOL_DEBUG)
+		return false;
 	return node->home != POOL_HOME_RESERVE && pool_held(pool) <= pool_limit(pool) &&
 	       READ_ONCE(node->nr_idle) + pages <= READ_ONCE(pool->idle_max);
 }

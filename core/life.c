@@ -91,14 +91,6 @@ static void release(struct work_struct *work)
 	free_metadata(pool);
 }
 
-static unsigned long idle_max_for(unsigned int flags)
-{
-	/* An idle page has no record left that would show a write after free. */
-	if (flags & POOL_DEBUG)
-		return 0;
-	return flags & POOL_ACCOUNT ? ACCOUNTED_IDLE_PAGES : ULONG_MAX;
-}
-
 /* @sanitized is POOL_SANITIZED, except in tests of the plain layout. */
 struct pool *pool_new(const char *name, const struct pool_config *config, bool sanitized)
 {
@@ -113,7 +105,7 @@ struct pool *pool_new(const char *name, const struct pool_config *config, bool s
 	strscpy(pool->name, name, sizeof(pool->name));
 	pool->flags = config->flags;
 	pool->limit = config->limit;
-	pool->idle_max = idle_max_for(pool->flags);
+	pool->idle_max = pool->flags & POOL_ACCOUNT ? ACCOUNTED_IDLE_PAGES : ULONG_MAX;
 	pool->secret = get_random_long();
 	if (pool->flags & POOL_ACCOUNT)
 		pool->memcg = get_mem_cgroup_from_mm(current->mm);

@@ -267,7 +267,7 @@ static void a_sensitive_free_clears_the_usable_size(struct kunit *test)
 
 static void a_device_takes_its_pool_with_it(struct kunit *test)
 {
-	struct device *dev = root_device_register("pool_kunit");
+	struct device *dev = __root_device_register("pool_kunit", NULL);
 	struct pool *pool;
 	void *ptr;
 

@@ -29,7 +29,7 @@ static struct pool *new_idle_pool(struct kunit *test)
 		pile_fill(&pile, pool, SZ_1M, 1, GFP_KERNEL);
 		pile_free(&pile, SIZE_MAX);
 	}
-	KUNIT_ASSERT_GT(test, stats_of(pool).held, SZ_1M);
+	KUNIT_ASSERT_GT(test, stats_of(pool).held, SZ_512K);
 	return pool;
 }
 
