@@ -63,7 +63,10 @@ check "the callback ran" [ "$(pool_stat kvcache reclaim_calls)" -gt 0 ]
 check "an unused key was evicted" refuses kv_get cold
 check "the oldest entries were evicted" refuses intact round1- 1 500
 check "the newest are intact" intact round12- 400 500
-check "the cache fills its limit" [ "$(pool_stat kvcache in_use)" -gt $((LIMIT / 2)) ]
+# Under KASAN, redzones and the quarantine take their share of the limit.
+least=$((LIMIT / 2))
+[ "$KERNEL" != debug ] || least=$((LIMIT / 4))
+check "the cache fills its limit" [ "$(pool_stat kvcache in_use)" -gt $least ]
 
 before=$(pool_stat kvcache allocs)
 for prefix in same same other; do
