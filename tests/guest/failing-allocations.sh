@@ -14,6 +14,20 @@ for attribute in failslab/ignore-gfp-wait failslab/verbose fail_page_alloc/ignor
 	put 0 /sys/kernel/debug/$attribute
 done
 
+# Spares the kernel's own bookkeeping: a slab cache's sysfs files alone take hundreds.
+choose_caches() {
+	local cache
+
+	for cache in /sys/kernel/slab/*; do
+		case ${cache##*/} in
+		kernfs_* | kmemleak_* | debug_objects_cache | radix_tree_node) ;;
+		*) put 1 "$cache/failslab" ;;
+		esac
+	done
+}
+
+choose_caches
+put 1 /sys/kernel/debug/failslab/cache-filter
 insmod /fail_load.ko
 outcome=/sys/module/fail_load/parameters
 nth=0 refusals=0
@@ -34,6 +48,7 @@ check "module load: $((nth - 1)) allocations failed in turn, $refusals of them w
 	test $refusals -gt 0
 
 load
+choose_caches
 step fail_each_allocation
 check 'no pool is left in debugfs' test "$(wc -l <"$POOLS/pools")" = 2
 unload

@@ -122,13 +122,15 @@ static int task_thread(void *data)
 
 /*
  * When the next interruption is due, after one that was @due and began at @start. The slower
- * the machine, the longer the gap: the tasks must keep most of the CPU.
+ * the machine, the longer the gap: the tasks must get time even when hotplug has moved every
+ * crew to one CPU.
  */
 static ktime_t next_due(struct rnd_state *random, ktime_t due, ktime_t start)
 {
 	ktime_t now = ktime_get();
-	s64 cost = clamp_t(s64, ktime_sub(start, due), 0, NSEC_PER_MSEC) + ktime_sub(now, start);
-	u32 gap = min_t(s64, torture_gap_us * NSEC_PER_USEC + 3 * cost, NSEC_PER_SEC);
+	s64 late = clamp_t(s64, ktime_sub(start, due), 0, 4 * NSEC_PER_MSEC);
+	s64 work = ktime_sub(now, start) * cpumask_weight(&crewed_cpus);
+	u32 gap = min_t(s64, torture_gap_us * NSEC_PER_USEC + 3 * (late + work), NSEC_PER_SEC);
 
 	return ktime_add_ns(now, gap + reciprocal_scale(prandom_u32_state(random), gap));
 }

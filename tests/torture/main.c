@@ -94,7 +94,7 @@ static void run_rounds(struct actor *director)
 			return;
 		if (torture_failed())
 			return;
-		WRITE_ONCE(torture_rcu_round, director->steps % 3 == 1);
+		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1);
 		arenas_renew(director, director->steps);
 	}
 }
