@@ -122,7 +122,7 @@ void pool_free(const void *ptr);
 
 /* For "struct foo *p __free(pool_free) = ...". */
 #ifdef DEFINE_FREE
-DEFINE_FREE(pool_free, void *, if (!IS_ERR_OR_NULL(_T)) pool_free(_T));
+DEFINE_FREE(pool_free, void *, IS_ERR_OR_NULL(_T) ? (void)0 : pool_free(_T))
 #endif
 
 /**

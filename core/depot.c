@@ -46,9 +46,9 @@ int __init pool_batches_init(void)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(capacities); i++) {
-		batch_caches[i] = kmem_cache_create(names[i],
-						    struct_size(batch, blocks, capacities[i] + 1), 0,
-						    SLAB_HWCACHE_ALIGN, NULL);
+		size_t size = struct_size(batch, blocks, capacities[i] + 1);
+
+		batch_caches[i] = kmem_cache_create(names[i], size, 0, SLAB_HWCACHE_ALIGN, NULL);
 		if (!batch_caches[i])
 			return -ENOMEM;
 	}
