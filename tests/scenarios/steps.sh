@@ -73,12 +73,13 @@ holds_at_most() {
 }
 
 # In KiB: memory that is not free, and that the kernel books to nobody. A pool's is such.
+# kmemleak, on the debug kernel, covers slab and per-CPU memory.
 unbooked_kib() {
 	shrink
 	put 1 /proc/sys/vm/stat_refresh
 	awk -v page="$(awk '/^KernelPageSize/ { print $2; exit }' /proc/self/smaps)" '
 		$1 == "MemTotal:" { kib += $2 }
-		$1 ~ /^(MemFree|Slab|Cached|AnonPages|PageTables|VmallocUsed):/ { kib -= $2 }
+		$1 ~ /^(MemFree|Slab|Percpu|Cached|AnonPages|PageTables|VmallocUsed):/ { kib -= $2 }
 		$1 == "count:" { kib -= $2 * page }
 		END { print kib }' /proc/meminfo /proc/zoneinfo
 }
