@@ -34,7 +34,7 @@ index($0, signal) { signalled = 1 }
 }
 
 expected != "" && $0 ~ expected { seen = 1; next }
-expected != "" && /WARNING:.*core\/report\.c/ { next }
+expected != "" && /WARNING:.*pool_report/ { next }
 
 $0 ~ trouble && !failed {
 	complain("unexpected in the kernel's log:\n" previous "\n" $0)

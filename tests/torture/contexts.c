@@ -260,9 +260,11 @@ void contexts_migrate_one(struct actor *actor)
 				cpumask_weight(&crewed_cpus)), &crewed_cpus));
 	struct task_struct *task = crew->threads[random_below(actor, 3)].task;
 
-	/* This fails, harmlessly, for a CPU that is offline. */
+	/* This fails for an offline CPU, but would strand a kthread on one that is going down. */
+	cpus_read_lock();
 	set_cpus_allowed_ptr(task, cpumask_of(random_below(actor, nr_cpu_ids)));
 	set_cpus_allowed_ptr(task, cpu_possible_mask);
+	cpus_read_unlock();
 }
 
 int contexts_start(void)
