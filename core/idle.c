@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving memory back: on request, under pressure, and with time. */
+/* Giving memory back: on request, and with time. */
 
 #include "pool.h"
 #include "check.h"
@@ -59,7 +59,7 @@ unsigned long pool_release(struct pool *pool, unsigned long goal, bool may_sleep
 	return released;
 }
 
-static void free_empty_batches(struct pool *pool)
+void pool_free_empty_batches(struct pool *pool)
 {
 	struct pool_bin *bin;
 
@@ -72,7 +72,7 @@ void pool_trim_pages(struct pool *pool)
 	mutex_lock(&pool->drain_mutex);
 	pool_drain(pool, POOL_ALL_CPUS);
 	pool_check_free_blocks(pool);
-	free_empty_batches(pool);
+	pool_free_empty_batches(pool);
 	pool_release(pool, ULONG_MAX, true);
 	mutex_unlock(&pool->drain_mutex);
 }
@@ -94,7 +94,7 @@ void pool_free_all(struct pool *pool)
 }
 
 /* The most bytes that are free, but have not yet reached their runs. */
-static size_t cached_bytes(struct pool *pool)
+size_t pool_cached_bytes(struct pool *pool)
 {
 	return atomic_long_read(&pool->cache_room) + pool_check_delayed(pool);
 }
@@ -128,66 +128,8 @@ static void decay(struct work_struct *work)
 		pool_node_release(node, pool_node_unused(node), true);
 	mutex_unlock(&pool->drain_mutex);
 
-	if (cached_bytes(pool) || pool_idle_pages(pool))
+	if (pool_cached_bytes(pool) || pool_idle_pages(pool))
 		pool_decay_soon(pool);
-}
-
-/* By how many pages the pool has shrunk since it held @held. A callback may have grown it. */
-static unsigned long shrunk_from(struct pool *pool, unsigned long held)
-{
-	return held - min(held, pool_held(pool));
-}
-
-/* Tries to give @goal pages to the kernel, the least missed first. */
-static void shrink_idle(struct pool *pool, unsigned long goal)
-{
-	mutex_lock(&pool->drain_mutex);
-	pool_flush_depots(pool, goal, true);
-	if (pool_idle_pages(pool) < goal) {
-		pool_drain(pool, POOL_HOUSEKEEPING);
-		free_empty_batches(pool);
-	}
-	pool_release(pool, goal, true);
-	mutex_unlock(&pool->drain_mutex);
-}
-
-/* Returns whether the callbacks had that much to give. */
-static bool shrink_live(struct pool *pool, unsigned long goal, gfp_t gfp)
-{
-	struct pool_demand demand = { .bytes = goal << PAGE_SHIFT, .gfp = gfp };
-	bool met = pool_reclaim(pool, &demand);
-
-	/* They freed into this CPU's cache, be it isolated or not. */
-	pool_cache_drain(pool, POOL_THIS_CPU);
-	shrink_idle(pool, goal);
-	return met;
-}
-
-static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
-{
-	struct pool *pool = pool_shrinker_data(shrinker);
-
-	if (!list_empty_careful(&pool->reclaimers))
-		return pool_held(pool);
-	return min(pool_held(pool), pool_idle_pages(pool) + PFN_UP(cached_bytes(pool)));
-}
-
-static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
-{
-	struct pool *pool = pool_shrinker_data(shrinker);
-	unsigned long held = pool_held(pool), released;
-	bool evicting = false;
-
-	shrink_idle(pool, sc->nr_to_scan);
-	released = shrunk_from(pool, held);
-	if (released < sc->nr_to_scan && !list_empty_careful(&pool->reclaimers)) {
-		evicting = shrink_live(pool, sc->nr_to_scan - released, sc->gfp_mask & GFP_KERNEL);
-		released = shrunk_from(pool, held);
-	}
-	mm_account_reclaimed_pages(released);
-
-	/* Evictions that have not emptied a page yet are a reason to go on. */
-	return released || evicting ? released : SHRINK_STOP;
 }
 
 /* Does for a caller that could not sleep what that would have done otherwise. */
@@ -242,10 +184,4 @@ void pool_idle_init(struct pool *pool)
 	pool->retired_at = get_completed_synchronize_rcu();
 	INIT_DELAYED_WORK(&pool->decay, decay);
 	INIT_WORK(&pool->background, background);
-}
-
-int pool_shrinker_init(struct pool *pool)
-{
-	pool->shrinker = pool_shrinker_create(pool->name, count_pages, scan_pages, pool);
-	return pool->shrinker ? 0 : -ENOMEM;
 }

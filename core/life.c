@@ -120,7 +120,7 @@ struct pool *pool_new(const char *name, const struct pool_config *config, bool s
 
 	if (pool_cache_init(pool, pool_nolock_refill) ||
 	    ((sanitized || (pool->flags & POOL_DEBUG)) && pool_check_init(pool)) ||
-	    pool_shrinker_init(pool)) {
+	    pool_pressure_init(pool)) {
 		free_metadata(pool);
 		goto no_memory;
 	}
@@ -243,7 +243,7 @@ void pool_end(struct pool *pool)
 	pool->dir = NULL;
 	mutex_unlock(&pool_list_mutex);
 	debugfs_remove(dir);
-	shrinker_free(pool->shrinker);
+	pool_pressure_exit(pool);
 	pool_quiesce(pool);
 	pool_reclaim_exit(pool);
 

@@ -34,6 +34,7 @@
 #include <linux/fault-inject.h>
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
+#include <linux/notifier.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -204,6 +205,7 @@ struct pool {
 	unsigned long retired_at;	/* RCU's state when decay last retired a batch */
 	struct delayed_work decay;
 	struct shrinker *shrinker;
+	struct notifier_block oom_notifier;
 
 	spinlock_t reclaim_lock;	/* covers the five below */
 	struct list_head reclaimers;
@@ -563,7 +565,8 @@ void pool_reclaim_exit(struct pool *pool);
 
 /* idle.c */
 void pool_idle_init(struct pool *pool);
-int pool_shrinker_init(struct pool *pool);
+void pool_free_empty_batches(struct pool *pool);
+size_t pool_cached_bytes(struct pool *pool);
 void pool_decay_soon(struct pool *pool);
 unsigned long pool_idle_pages(struct pool *pool);
 bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep);
@@ -573,6 +576,10 @@ void pool_trim_pages(struct pool *pool);
 void pool_reclaim_later(struct pool *pool, size_t bytes);
 void pool_set_limit(struct pool *pool, size_t limit);
 void pool_free_all(struct pool *pool);
+
+/* pressure.c */
+int pool_pressure_init(struct pool *pool);
+void pool_pressure_exit(struct pool *pool);
 
 /* defer.c */
 void pool_defer_init(void);

@@ -133,6 +133,37 @@ static void the_shrinker_takes_idle_pages_and_then_asks(struct kunit *test)
 	pool_unregister_reclaim(pool, &cache.reclaimer);
 }
 
+static void the_oom_killer_waits_until_pages_are_free(struct kunit *test)
+{
+	struct cache cache = { .reclaimer.reclaim = evict };
+	struct pool *pool = new_pool(test, 0);
+	struct notifier_block *oom = &pool->oom_notifier;
+	unsigned long freed = 0;
+	struct pile first = {};
+
+	/* The evictions empty no page until they are half done. */
+	while (pool_held(pool) < SZ_4M / PAGE_SIZE) {
+		pile_fill(&cache.pile, pool, 64, 1, GFP_KERNEL);
+		pile_fill(&first, pool, 64, 1, GFP_KERNEL);
+	}
+	while (first.count) {
+		void **object = pile_pop(&first);
+
+		*object = cache.pile.top;
+		cache.pile.top = object;
+		cache.pile.count++;
+	}
+	pool_trim(pool);
+	oom->notifier_call(oom, 0, &freed);
+	KUNIT_EXPECT_EQ(test, freed, 0);
+
+	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
+	oom->notifier_call(oom, 0, &freed);
+	KUNIT_EXPECT_GE(test, freed, SZ_1M / PAGE_SIZE);
+	KUNIT_EXPECT_GT(test, cache.pile.count, 0);
+	pool_unregister_reclaim(pool, &cache.reclaimer);
+}
+
 static void decay_spares_a_batch_in_use(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
@@ -153,6 +184,7 @@ static void decay_spares_a_batch_in_use(struct kunit *test)
 
 static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
+	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(decay_spares_a_batch_in_use),
 	{}
 };
