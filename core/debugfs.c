@@ -56,34 +56,26 @@ DEFINE_SHOW_ATTRIBUTE(stats);
 
 static void show_class(struct seq_file *file, const struct pool_class_stats *stats, size_t pinned)
 {
-	seq_printf(file, " %10lu %8lu %10lu %8lu %11zu %11zu %12llu\n", stats->live, stats->cached,
+	seq_printf(file, " %10ld %8lu %10lu %8lu %11zu %11zu %12llu\n", stats->live, stats->cached,
 		   stats->free, stats->runs, stats->held, pinned, stats->allocs);
 }
 
 static int classes_show(struct seq_file *file, void *unused)
 {
-	struct pool_class_stats stats, large = {};
+	struct pool_class_stats stats;
 	struct pool *pool = file->private;
 	unsigned int class;
 
 	seq_printf(file, "%-5s %10s %8s %10s %8s %11s %11s %12s\n", "size", "live", "cached",
 		   "free", "runs", "held", "pinned", "allocs");
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
-		pool_class_stats(pool, class, &stats);
-		if (class < POOL_NR_SMALL) {
-			seq_printf(file, "%-5zu", pool_class_size(class));
-			show_class(file, &stats,
-				   stats.live ? stats.free * pool_class_size(class) : 0);
-			continue;
-		}
-		large.live += stats.live;
-		large.cached += stats.cached;
-		large.runs += stats.runs;
-		large.held += stats.held;
-		large.allocs += stats.allocs;
+	for_each_set_bit(class, pool->classes, POOL_NR_SMALL) {
+		pool_class_stats(pool, class, class + 1, &stats);
+		seq_printf(file, "%-5zu", pool_class_size(class));
+		show_class(file, &stats, stats.live ? stats.free * pool_class_size(class) : 0);
 	}
+	pool_class_stats(pool, POOL_NR_SMALL, POOL_NR_CLASSES, &stats);
 	seq_puts(file, "large");
-	show_class(file, &large, 0);
+	show_class(file, &stats, 0);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(classes);

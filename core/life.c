@@ -144,7 +144,7 @@ static unsigned long live_objects(struct pool *pool, unsigned int class)
 	if (pool->check)
 		return atomic_long_read(&pool->check->live[class]);
 	if (test_bit(class, pool->classes))
-		pool_class_stats(pool, class, &stats);
+		pool_class_stats(pool, class, class + 1, &stats);
 	return stats.live;
 }
 
@@ -173,14 +173,9 @@ static void report_leaks(struct pool *pool)
 static bool has_survivors(struct pool *pool)
 {
 	struct pool_class_stats stats;
-	unsigned int class;
 
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
-		pool_class_stats(pool, class, &stats);
-		if (stats.live || stats.cached)
-			return true;
-	}
-	return false;
+	pool_class_stats(pool, 0, POOL_NR_CLASSES, &stats);
+	return stats.live || stats.cached;
 }
 
 /* The free of the last survivor may still be looking at the pool, under rcu_read_lock(). */

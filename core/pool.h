@@ -20,8 +20,8 @@
  *             node->lock
  *
  * pool->reclaim_lock and check->lock nest with none of the spinlocks. Every spinlock is
- * taken with interrupts off, for no more than one batch's worth of work. Nothing that may
- * sleep is allocated under drain_mutex, because reclaim takes it. An NMI takes no lock.
+ * taken with interrupts off, for a time that does not grow with the number of objects. Nothing
+ * that may sleep is allocated under drain_mutex, because reclaim takes it. An NMI takes no lock.
  */
 #ifndef _POOL_CORE_H
 #define _POOL_CORE_H
@@ -597,8 +597,9 @@ void pool_nolock_refill(struct irq_work *work);
 
 /* stats.c */
 /**
- * struct pool_class_stats - one class, over all nodes and CPUs
+ * struct pool_class_stats - some classes, over all nodes and CPUs
  * @live: objects
+ * @live_bytes: bytes of their blocks, in a plain pool
  * @cached: blocks in batches, or waiting for reuse in a checked pool
  * @free: blocks in the runs
  * @runs: runs
@@ -607,13 +608,15 @@ void pool_nolock_refill(struct irq_work *work);
  * @locks: times that a bin's lock was taken
  */
 struct pool_class_stats {
-	unsigned long live, cached, free, runs;
+	long live, live_bytes;
+	unsigned long cached, free, runs;
 	size_t held;
 	u64 allocs, locks;
 };
 
 extern const char * const pool_failure_names[POOL_NR_FAILURES];
-void pool_class_stats(struct pool *pool, unsigned int class, struct pool_class_stats *stats);
+void pool_class_stats(struct pool *pool, unsigned int first, unsigned int end,
+		      struct pool_class_stats *stats);
 size_t pool_in_use(struct pool *pool);
 
 /* debugfs.c */

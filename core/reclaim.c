@@ -12,7 +12,8 @@
 struct progress {
 	struct pool *pool;
 	struct pool_demand *demand;
-	size_t start;		/* live bytes */
+	bool started;		/* a callback has been called */
+	size_t start;		/* live bytes before that */
 	size_t lowest;
 	size_t claimed;		/* by the callbacks */
 	unsigned long deadline;	/* for waiting on deferred frees */
@@ -194,6 +195,11 @@ static bool run_round(struct progress *progress)
 
 	progress->hopeful = false;
 	while (begin_call(progress->pool, &call, &serial, progress->demand->gfp)) {
+		if (!progress->started) {
+			progress->started = true;
+			progress->start = pool_in_use(progress->pool);
+			progress->lowest = progress->start;
+		}
 		if (!make_call(progress, &call))
 			serial++;
 		if (is_met(progress))
@@ -208,15 +214,11 @@ bool pool_reclaim(struct pool *pool, struct pool_demand *demand)
 	struct progress progress = { .pool = pool, .demand = demand, .deadline = jiffies + HZ };
 	unsigned int round;
 
-	if (!list_empty_careful(&pool->reclaimers)) {
-		progress.start = pool_in_use(pool);
-		progress.lowest = progress.start;
-		for (round = 0; round < MAX_ROUNDS; round++) {
-			if (run_round(&progress))
-				return true;
-			if (!progress.hopeful)
-				break;
-		}
+	for (round = 0; round < MAX_ROUNDS && !list_empty_careful(&pool->reclaimers); round++) {
+		if (run_round(&progress))
+			return true;
+		if (!progress.hopeful)
+			break;
 	}
 	return may_wait(demand) && pool_defer_settle(pool, progress.deadline) && is_met(&progress);
 }

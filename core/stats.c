@@ -13,24 +13,32 @@ const char * const pool_failure_names[POOL_NR_FAILURES] = {
 	[POOL_FAIL_NOLOCK] = "nolock",
 };
 
-static void add_batch(struct pool_class_stats *stats, const struct pool_batch *batch)
+static void add_batch(struct pool_class_stats *stats, const struct pool_batch *batch, size_t size)
 {
-	stats->cached += pool_batch_peek(batch);
+	unsigned long count = pool_batch_peek(batch);
+
+	stats->cached += count;
+	stats->live -= count;
+	stats->live_bytes -= count * size;
 	stats->allocs += pool_batch_peek_state(batch) >> POOL_COUNT_BITS;
 }
 
-static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class)
+static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class,
+		    unsigned int end)
 {
 	spin_lock(&cpu->lock);
-	add_batch(stats, cpu->loaded[class]);
-	add_batch(stats, cpu->spare[class]);
+	for_each_set_bit_from(class, cpu->pool->classes, end) {
+		add_batch(stats, cpu->loaded[class], pool_class_size(class));
+		add_batch(stats, cpu->spare[class], pool_class_size(class));
+	}
 	spin_unlock(&cpu->lock);
 }
 
 static void add_bin(struct pool_class_stats *stats, struct pool_bin *bin)
 {
 	spin_lock(&bin->lock);
-	stats->live += bin->nr_out;
+	stats->live += bin->nr_out - bin->nr_depot;
+	stats->live_bytes += (bin->nr_out - bin->nr_depot) * bin->size;
 	stats->cached += bin->nr_depot;
 	stats->free += bin->nr_free;
 	stats->runs += bin->nr_runs;
@@ -40,62 +48,58 @@ static void add_bin(struct pool_class_stats *stats, struct pool_bin *bin)
 	spin_unlock(&bin->lock);
 }
 
-void pool_class_stats(struct pool *pool, unsigned int class, struct pool_class_stats *stats)
+/* Sums up the classes from @first to before @end, taking each lock once. */
+void pool_class_stats(struct pool *pool, unsigned int first, unsigned int end,
+		      struct pool_class_stats *stats)
 {
-	struct pool_node *node;
+	struct pool_bin *bin;
 	unsigned long flags;
-	unsigned int id;
+	unsigned int i;
 
 	*stats = (struct pool_class_stats){};
 	spin_lock_irqsave(&pool->stats_lock, flags);
-	for_each_pool_node(node, pool) {
-		if (pool_bin(node, class))
-			add_bin(stats, pool_bin(node, class));
+	for_each_pool_bin(bin, pool) {
+		if (bin->class >= first && bin->class < end)
+			add_bin(stats, bin);
 	}
-	for_each_possible_cpu(id)
-		add_cpu(stats, per_cpu_ptr(pool->cpu, id), class);
+	for_each_possible_cpu(i)
+		add_cpu(stats, per_cpu_ptr(pool->cpu, i), first, end);
 	spin_unlock_irqrestore(&pool->stats_lock, flags);
 
-	if (pool->check)
-		stats->cached += READ_ONCE(pool->check->delayed_by_class[class]);
+	for (i = first; pool->check && i < end; i++) {
+		unsigned int delayed = READ_ONCE(pool->check->delayed_by_class[i]);
+
+		stats->cached += delayed;
+		stats->live -= delayed;
+	}
 	/* In a busy pool a batch can be counted twice, on its way between tiers. */
-	stats->live -= min(stats->live, stats->cached);
+	stats->live = max(stats->live, 0L);
+	stats->live_bytes = max(stats->live_bytes, 0L);
 }
 
-/* Fills in @sum's counts of allocations and locks, and returns the live bytes. */
-static size_t sum_classes(struct pool *pool, struct pool_class_stats *sum)
+static size_t in_use(struct pool *pool, const struct pool_class_stats *sum)
 {
-	struct pool_class_stats stats;
-	size_t live_bytes = 0;
-	unsigned int class;
-
-	*sum = (struct pool_class_stats){};
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
-		pool_class_stats(pool, class, &stats);
-		live_bytes += stats.live * pool_class_size(class);
-		sum->allocs += stats.allocs;
-		sum->locks += stats.locks;
-	}
-	return pool->check ? atomic_long_read(&pool->check->in_use) : live_bytes;
+	return pool->check ? atomic_long_read(&pool->check->in_use) : sum->live_bytes;
 }
 
 size_t pool_in_use(struct pool *pool)
 {
 	struct pool_class_stats sum;
 
-	return sum_classes(pool, &sum);
+	pool_class_stats(pool, 0, POOL_NR_CLASSES, &sum);
+	return in_use(pool, &sum);
 }
 
 void pool_get_stats(struct pool *pool, struct pool_stats *stats)
 {
 	struct pool_class_stats sum;
-	size_t in_use = sum_classes(pool, &sum);
 	struct pool_node *node;
 	unsigned int cause;
 
+	pool_class_stats(pool, 0, POOL_NR_CLASSES, &sum);
 	*stats = (struct pool_stats){
 		.held = pool_held(pool) << PAGE_SHIFT,
-		.in_use = in_use,
+		.in_use = in_use(pool, &sum),
 		.overhead = atomic_long_read(&pool->overhead),
 		.allocs = sum.allocs - min_t(u64, sum.allocs, atomic64_read(&pool->undone)),
 		.reclaim_calls = atomic64_read(&pool->reclaim_calls),
