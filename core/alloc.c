@@ -57,10 +57,14 @@ static bool inject_failure(struct pool *pool, size_t size)
 void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site)
 {
 	struct pool_place place;
+	struct pool_call call;
 	void *object = block;
 
 	if (pool->check) {
+		/* A sanitizer allocates too. */
+		pool_growth_begin(pool, &call, gfp);
 		object = pool_check_alloc(pool, block, size, gfp, site);
+		pool_growth_end(pool, &call);
 	} else if (pool_wants_zero(gfp)) {
 		/* The block may be of a larger class than @size. */
 		pool_locate(block, &place);

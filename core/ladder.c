@@ -15,6 +15,7 @@ struct request {
 	gfp_t gfp;
 	int nid;
 	bool preload;		/* only fill this CPU's cache */
+	bool retrying;		/* the kernel's reclaim has had its turn */
 	bool at_limit;		/* why the last chunk was not had */
 	void *block;
 	struct pool_demand demand;
@@ -33,7 +34,9 @@ static bool may_sleep(const struct request *req)
 /* Reclaims if the caller may, but kills nothing and leaves the reserves alone. */
 static gfp_t modest(const struct request *req)
 {
-	return (req->gfp & ~GFP_INSISTENT) | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOWARN;
+	gfp_t gfp = req->retrying ? req->gfp & ~__GFP_DIRECT_RECLAIM : req->gfp;
+
+	return (gfp & ~GFP_INSISTENT) | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOWARN;
 }
 
 /* Takes only what the page allocator has lying ready. */
@@ -193,6 +196,7 @@ static bool retry(struct pool *pool, struct pool_demand *demand)
 {
 	struct request *req = container_of(demand, struct request, demand);
 
+	req->retrying = true;
 	return pop(req) || recover_idle(req) || borrow(req);
 }
 
