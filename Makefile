@@ -43,7 +43,7 @@ test:			## Run KUnit on UML, then the guest tests on a stock kernel
 test-all:		## Run the guest tests on each stock kernel and a debug kernel
 	@tests/run all
 
-test-slow:		## Run them with KCSAN, KMSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
+test-slow:		## Run them with KCSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
 	@tests/run $(or $(KERNELS),slow)
 
 kunit:			## Run kunit.py alone
