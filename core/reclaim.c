@@ -4,8 +4,11 @@
 #include "pool.h"
 #include "trace.h"
 
-/* Each round calls each callback once in vain, at most. */
-#define MAX_ROUNDS	16
+/*
+ * Each round calls each callback once in vain. The promise is 16 such calls at most; the other
+ * half is for those that seem to help because another task freed something meanwhile.
+ */
+#define MAX_ROUNDS	8
 /* The demand doubles, up to this, while what the callbacks free is of no use. */
 #define MAX_DEMAND	SZ_1M
 

@@ -222,7 +222,8 @@ static void step3_ends_whatever_a_callback_does(struct kunit *test)
 	busy->claims = SZ_1M;
 	busy->also = replace_what_was_freed;
 	KUNIT_EXPECT_NULL(test, pool_alloc(pool, 512, QUIET));
-	KUNIT_EXPECT_EQ(test, busy->calls, 16);
+	KUNIT_EXPECT_GT(test, busy->calls, 1);
+	KUNIT_EXPECT_LE(test, busy->calls, 16);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&pool->failures[POOL_FAIL_NOMEM]), 2);
 }
 
