@@ -11,6 +11,9 @@
 #define OUR_CPU		0
 #define OTHER_CPU	1
 
+/* Redzones take their share of the limit, and make blocks that pack unevenly. */
+#define PADDED		IS_ENABLED(CONFIG_KASAN)
+
 /* Well under the time at which RCU would report a stall. */
 #define SPIN_TIME	(15 * HZ)
 
@@ -44,12 +47,13 @@ static void limit_with_remote_cache(unsigned long unused)
 
 	freed = strand(&herd, pool, ULONG_MAX);
 	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
-	check(got == freed, "%lu of the %lu blocks freed on another CPU were had", got, freed);
+	check(got >= freed - (PADDED ? freed / 10 : 0),
+	      "%lu of the %lu blocks freed on another CPU were had", got, freed);
 
 	herd_free(&herd);
 	strand(&herd, pool, ULONG_MAX);
 	herd_fill_to_limit(&herd, pool, 40);
-	check(stats_of(pool).held == LIMIT && stats_of(pool).in_use >= LIMIT / 4 * 3,
+	check(stats_of(pool).held == LIMIT && stats_of(pool).in_use >= LIMIT / 4 * (PADDED ? 1 : 3),
 	      "another class got %zu KiB of them", stats_of(pool).in_use / SZ_1K);
 
 	herd_free(&herd);
