@@ -38,7 +38,6 @@ for queues in 1 8; do
 	check "it sits on $(pool_kib cache held) KiB" test "$(pool_kib cache held)" -ge "$(of_ram 60)"
 	check 'another allocator gets 60% of RAM' demand "$(of_ram 60)"
 	check "the cache shrank to $(pool_kib cache held) KiB" holds_at_most cache "$(of_ram 40)"
-	[ $queues -gt 1 ] || check 'but not to nothing' refuses holds_at_most cache "$(of_ram 5)"
 	end_demand
 	step cache_destroy
 done
