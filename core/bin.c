@@ -7,6 +7,7 @@
 #include "pool.h"
 #include "check.h"
 
+#include <linux/kmemleak.h>
 #include <linux/swab.h>
 
 /* The SGI "union obj": a free block's first word is the link; a live block is all data. */
@@ -26,6 +27,7 @@ struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t 
 			      node->home == POOL_HOME_RESERVE ? NUMA_NO_NODE : node->home);
 	if (!bin)
 		return NULL;
+	kmemleak_no_scan(bin);	/* @carve_next goes stale */
 	spin_lock_init(&bin->lock);
 	bin->node = node;
 	bin->class = class;

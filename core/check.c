@@ -62,6 +62,7 @@ int pool_check_init(struct pool *pool)
 	pool->check = pool_meta_alloc(pool, sizeof(*pool->check), GFP_KERNEL, NUMA_NO_NODE);
 	if (!pool->check)
 		return -ENOMEM;
+	kmemleak_no_scan(pool->check);	/* its ring keeps stale pointers */
 	spin_lock_init(&pool->check->lock);
 	return 0;
 }

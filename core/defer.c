@@ -131,6 +131,12 @@ static bool start(struct queue *queue)
 	return work_busy(&queue->work);
 }
 
+/* May @queue still hold a free from round @first? That round may have missed the latest. */
+static bool is_behind(struct queue *queue, unsigned long first)
+{
+	return start(queue) && READ_ONCE(queue->rounds) - first < 2;
+}
+
 /* Waits for each free of @pool that was deferred before the call. */
 void pool_defer_flush(struct pool *pool)
 {
@@ -141,8 +147,13 @@ void pool_defer_flush(struct pool *pool)
 		return;
 	for_each_queue(queue, index)
 		start(queue);
-	for_each_queue(queue, index)
-		flush_work(&queue->work);
+	for_each_queue(queue, index) {
+		unsigned long first = READ_ONCE(queue->rounds);
+
+		/* flush_work() misses work that another CPU is in the act of queueing. */
+		while (is_behind(queue, first))
+			flush_work(&queue->work);
+	}
 }
 
 /*
@@ -158,11 +169,9 @@ bool pool_defer_settle(struct pool *pool, unsigned long deadline)
 	if (!READ_ONCE(pool->defers))
 		return false;
 	for_each_queue(queue, index) {
-		/* The round that is under way may have missed the latest frees. */
 		unsigned long first = READ_ONCE(queue->rounds);
 
-		while (start(queue) && READ_ONCE(queue->rounds) - first < 2 &&
-		       time_before(jiffies, deadline)) {
+		while (is_behind(queue, first) && time_before(jiffies, deadline)) {
 			schedule_timeout_uninterruptible(1);
 			waited = true;
 		}

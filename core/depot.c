@@ -48,7 +48,9 @@ int __init pool_batches_init(void)
 	for (i = 0; i < ARRAY_SIZE(capacities); i++) {
 		size_t size = struct_size(batch, blocks, capacities[i] + 1);
 
-		batch_caches[i] = kmem_cache_create(names[i], size, 0, SLAB_HWCACHE_ALIGN, NULL);
+		/* The stale pointers in a batch would hide leaks from kmemleak. */
+		batch_caches[i] = kmem_cache_create(names[i], size, 0,
+						    SLAB_HWCACHE_ALIGN | SLAB_NOLEAKTRACE, NULL);
 		if (!batch_caches[i])
 			return -ENOMEM;
 	}

@@ -83,17 +83,18 @@ probe free 1000-1302
 probe kfree 1303,1401
 probe forget 1000-1401
 
-# Survivors of their pool are still followed.
-probe zalloc 2000 88
-probe flip 2000
+# Survivors of their pool are still followed. These lie where blocks of another size were.
+probe trim
+probe zalloc 2000-2299 88
+probe flip 2000-2299
 expect 'pool_alloc: probe: leak' probe destroy
 reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan 2
-leaked "the one survivor that nothing refers to" 1 88
+leaked "every survivor that nothing refers to" 300 88
 nothing_else
 
-probe flip 1-103:1/2,2000
+probe flip 1-103:1/2,2000-2299
 probe kfree 1-103:1/2
-probe free 0-102:1/2,2000
+probe free 0-102:1/2,2000-2299
 rmmod probe
 rmmod pool_alloc
 check "kmemleak still takes commands, so it is on" put stack=on $KMEMLEAK

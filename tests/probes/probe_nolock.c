@@ -123,8 +123,7 @@ static void release_nmi(void) { }
 static void send_nmi(void) { }
 #endif
 
-/* Runs @action in an interrupt on the target CPU, and waits for it. */
-static void interrupt(action_fn *action)
+static void send_interrupt(action_fn *action)
 {
 	/* See run_pending(). */
 	smp_store_release(&pending, action);
@@ -132,6 +131,12 @@ static void interrupt(action_fn *action)
 		send_nmi();
 	else
 		smp_call_function_single(TARGET_CPU, handle_ipi, NULL, false);
+}
+
+/* Runs @action in an interrupt on the target CPU, and waits for it. */
+static void interrupt(action_fn *action)
+{
+	send_interrupt(action);
 	do {
 		usleep_range(50, 100);
 	} while (smp_load_acquire(&pending));	/* See run_pending(). */
@@ -270,6 +275,29 @@ static void test_destroy_after_free(void)
 	interrupt(free_kept);
 }
 
+static void free_first(void)
+{
+	pool_free_nolock(kept[0]);
+}
+
+/* The trim comes while the other CPU is still handing the free to a worker. */
+static void test_trim_on_the_heels_of_a_free(void)
+{
+	unsigned long deadline = jiffies + 3 * HZ;
+	unsigned int round;
+
+	for (round = 0; time_before(jiffies, deadline) && expect(!in_use()); round++) {
+		kept[0] = pool_alloc(pool, small_sizes[0], GFP_KERNEL);
+		send_interrupt(free_first);
+		while (smp_load_acquire(&pending))	/* See run_pending(). */
+			cpu_relax();
+		udelay(round % 32);
+		pool_trim(pool);
+	}
+	kept[0] = NULL;
+	pr_info("%u trims\n", round);
+}
+
 static bool inside_allocator;
 static unsigned int landed_inside, served, refused;
 
@@ -337,7 +365,7 @@ static void test_storm(void)
 
 static void (*const tests[])(void) = {
 	test_edge_sizes, test_cold_classes, test_large_objects, test_foreign_frees,
-	test_destroy_after_free, test_storm,
+	test_destroy_after_free, test_trim_on_the_heels_of_a_free, test_storm,
 };
 
 static int __init probe_nolock_init(void)
