@@ -14,8 +14,8 @@ obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
 pool_alloc-y := main.o $(addprefix core/, \
 	alloc.o bin.o bulk.o cache.o check.o chunk.o class.o cpus.o debugfs.o defer.o delay.o \
-	depot.o family.o idle.o ladder.o life.o nolock.o owners.o page.o pressure.o reclaim.o \
-	report.o stats.o)
+	depot.o drain.o family.o idle.o ladder.o life.o nolock.o owners.o page.o pressure.o \
+	reclaim.o report.o stats.o)
 
 # define_trace.h includes core/trace.h by that name.
 ccflags-y += -I$(src)

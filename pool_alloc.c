@@ -23,7 +23,7 @@ struct workqueue_struct *pool_callback_wq __ro_after_init;
 
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
-static_assert(offsetof(struct pool_batch, capacity) == sizeof(u64) + sizeof(void *) + sizeof(u32));
+static_assert(offsetof(struct pool_slot, top) == sizeof(u64));
 static_assert(sizeof(struct pool_guard) == 2 * sizeof(int));
 
 struct pool *pool_create(const char *name, const struct pool_config *config)
@@ -55,24 +55,16 @@ void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
 {
 	void *ptr;
 
-	if (likely(size - 1 < POOL_MAX_SIZE)) {
-		/* The inline path may not have tried a large class. */
-		if (size > POOL_CLASS_MAX && pool_try_class(pool, size, gfp, &ptr))
-			return ptr;
-		if (pool_cache_swap(pool_slot(pool, pool_class_of(size)), NULL) &&
-		    pool_try_class(pool, size, gfp, &ptr))
-			return ptr;
-	}
+	/* The inline path does not look for a large class at run time. */
+	if (size > POOL_CLASS_MAX && size <= POOL_MAX_SIZE && pool_try_class(pool, size, gfp, &ptr))
+		return ptr;
 	return pool_alloc_object(pool, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc_slow);
 
 void pool_free_slow(const void *ptr)
 {
-	struct pool_batch * __percpu *slot;
-
-	if (!pool_local_slot(ptr, &slot) || !pool_cache_swap(slot, ptr) || !pool_try_free(ptr))
-		pool_free_object(ptr, _RET_IP_);
+	pool_free_object(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free_slow);
 

@@ -74,7 +74,7 @@ void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsi
 	return object;
 }
 
-void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+static noinline void *alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 {
 	enum pool_failure cause;
 	void *block;
@@ -90,6 +90,17 @@ void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long
 	if (unlikely(!block))
 		return pool_fail(pool, size, gfp, cause);
 	return pool_hand_out(pool, block, size, gfp, site);
+}
+
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	void *ptr;
+
+	if (likely(size - 1 < POOL_MAX_SIZE) &&
+	    pool_cache_swap(pool_slot(pool, pool_class_of(size)), NULL) &&
+	    pool_try_class(pool, size, gfp, &ptr))
+		return ptr;
+	return alloc_object(pool, size, gfp, site);
 }
 
 /* pool_locate() for a pointer that a client says is a live object. Reports what is not. */
@@ -170,11 +181,19 @@ void pool_free_block(const struct pool_place *place, void *block)
 	rcu_read_unlock();
 }
 
-void pool_free_object(const void *ptr, unsigned long site)
+static noinline void free_object(const void *ptr, unsigned long site)
 {
 	struct pool_place place;
 	void *block = pool_take_back(ptr, &place, site, 0);
 
 	if (block)
 		pool_free_block(&place, block);
+}
+
+void pool_free_object(const void *ptr, unsigned long site)
+{
+	struct pool_slot __percpu *slot;
+
+	if (!pool_local_slot(ptr, &slot) || !pool_cache_swap(slot, ptr) || !pool_try_free(ptr))
+		free_object(ptr, site);
 }

@@ -7,21 +7,24 @@
 #define FREE_AT_ONCE	256
 
 /* Returns how many of @n blocks this CPU's batch had. */
-static size_t pop_many(struct pool_batch * __percpu *slot, size_t n, void **blocks)
+static size_t pop_many(struct pool_slot __percpu *slot, size_t n, void **blocks)
 {
-	size_t got = 0, i;
+	size_t got = 0;
 
 	preempt_disable();
 	if (pool_guard_enter()) {
-		struct pool_batch *batch = this_cpu_read(*slot);
-		size_t count = pool_batch_count(batch);
+		void **top = this_cpu_read(slot->top);
 
-		got = min(n, count);
 #pragma GCC unroll 4
-		for (i = 0; i < got; i++)
-			blocks[i] = batch->blocks[count - i];
-		if (got)
-			batch->state += got * (BIT(POOL_COUNT_BITS) - 1);
+		for (; got < n; got++) {
+			if (unlikely(!top[-got]))
+				break;
+			blocks[got] = top[-got];
+		}
+		if (got) {
+			pool_slot_move(slot, top - got);
+			raw_cpu_add(slot->allocs, got);
+		}
 		pool_guard_leave();
 	}
 	preempt_enable();
@@ -63,33 +66,29 @@ bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void *
 EXPORT_SYMBOL_GPL(pool_alloc_bulk);
 
 /* Pushes the leading objects that belong in @slot, while they fit. The guard is held. */
-static size_t push_alike(struct pool_batch * __percpu *slot, size_t n, void **objects)
+static size_t push_alike(struct pool_slot __percpu *slot, size_t n, void **objects)
 {
-	struct pool_batch *batch = this_cpu_read(*slot);
-	size_t count = pool_batch_count(batch), i;
-	struct pool_batch * __percpu *next;
-	void *newest;
+	void **top = this_cpu_read(slot->top), *newest = *top;
+	struct pool_slot __percpu *next;
+	size_t i;
 
-	n = min_t(size_t, n, batch->capacity - count);
-	if (unlikely(!n))
-		return 0;
-	newest = batch->blocks[count];
-	for (i = 0; i < n && objects[i] != newest; i++) {
+	for (i = 0; i < n && top[i + 1] && objects[i] != newest; i++) {
 		/* A neighbour in the page of the last one needs no look-up. */
 		if (i && ((unsigned long)objects[i] ^ (unsigned long)newest) >= PAGE_SIZE &&
 		    (!pool_local_slot(objects[i], &next) || next != slot))
 			break;
 		newest = objects[i];
-		batch->blocks[count + 1 + i] = newest;
+		top[i + 1] = newest;
 	}
-	batch->state += i;
+	if (i)
+		pool_slot_move(slot, top + i);
 	return i;
 }
 
 /* Returns how many of the leading objects went into this CPU's batches. */
 static size_t push_many(size_t n, void **objects)
 {
-	struct pool_batch * __percpu *slot;
+	struct pool_slot __percpu *slot;
 	size_t done = 0, pushed = 1;
 
 	preempt_disable();

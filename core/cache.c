@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The per-CPU tier: what happens when the inline path finds its batch empty or full, and
- * how batches are taken away from a CPU.
- *
- * Another CPU takes a batch in two steps, so that the inline paths need no atomics. It
- * retires the batch, by putting pool_no_batch in the slot. Then it waits until no push or
- * pop can still be using it: for an RCU grace period, which disturbs nobody, or, if it is
- * in a hurry, for an IPI to find the guard free. Neither needs the CPU to run a task.
- */
+/* The per-CPU tier: what happens when the inline path finds its batch empty or full. */
 
-#include "pool.h"
+#include "cache.h"
 
-#include <linux/sched/isolation.h>
-#include <linux/smp.h>
+#define HANDS_BYTES	(POOL_NR_CLASSES * sizeof(struct pool_hand))
 
-struct pool_batch pool_no_batch __ro_after_init;
+void *pool_closed[2] __ro_after_init;
 
 /* The node whose blocks this CPU caches. It changes only while the CPU has no batch. */
 DEFINE_PER_CPU(int, pool_cpu_node);
+
+void pool_slots_init(struct pool_slot *slots, unsigned int count)
+{
+	while (count--)
+		slots[count].top = pool_closed;
+}
 
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work))
 {
@@ -31,7 +28,7 @@ int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work))
 	for_each_possible_cpu(id) {
 		struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
 
-		memset_p((void **)cpu->loaded, &pool_no_batch, POOL_NR_SLOTS);
+		pool_slots_init(cpu->slots, POOL_NR_SLOTS);
 		cpu->pool = pool;
 		spin_lock_init(&cpu->lock);
 		init_irq_work(&cpu->refill, refill);
@@ -39,70 +36,99 @@ int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work))
 	return 0;
 }
 
-static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
+void pool_cache_exit(struct pool *pool)
 {
-	return pool_bin(pool_node(pool, READ_ONCE(per_cpu(pool_cpu_node, id))), class);
+	unsigned int id;
+
+	if (!pool->cpu)
+		return;
+	for_each_possible_cpu(id)
+		kfree(per_cpu_ptr(pool->cpu, id)->hands);
+	free_percpu(pool->cpu);
 }
 
-/*
- * Whether the caller, which holds @cpu's lock, may change its loaded batches. The lock pins
- * the caller to a CPU, and a guard that is free now cannot be an interrupted one later.
- */
-static bool owns(struct pool_cpu *cpu)
+/* The blocks of @class on @cpu, whose lock is held. A push or pop may change that at once. */
+size_t pool_cache_count(struct pool_cpu *cpu, unsigned int class)
 {
-	return cpu == raw_cpu_ptr(cpu->pool->cpu) && !raw_cpu_read(pool_guard.busy);
+	void **top = READ_ONCE(cpu->slots[class].top);
+	struct pool_hand *hand;
+	size_t count = 0;
+
+	if (!cpu->hands)
+		return 0;
+	hand = &cpu->hands[class];
+	if (hand->loaded)
+		count = top == pool_closed ? hand->loaded->count : top - hand->loaded->blocks;
+	return count + (hand->spare ? hand->spare->count : 0);
 }
 
-/* An offline CPU gets no IPI, so it must not get a batch either. */
-static bool may_cache(struct pool_cpu *cpu, struct pool_bin *bin)
+/* Points this CPU's slot at @batch, or closes it. Returns the batch that was loaded. */
+static __always_inline struct pool_batch *swap_loaded(struct pool_cpu *cpu, unsigned int class,
+						      struct pool_batch *batch)
 {
-	return owns(cpu) && bin->node->home == raw_cpu_read(pool_cpu_node) &&
-	       cpu_online(raw_smp_processor_id()) && !READ_ONCE(cpu->pool->dead);
-}
+	struct pool_slot *slot = &cpu->slots[class];
 
-/* Puts @batch, or none, in the slot, and returns what was there. */
-static struct pool_batch *swap_loaded(struct pool_cpu *cpu, unsigned int class,
-				      struct pool_batch *batch)
-{
-	struct pool_batch *old = cpu->loaded[class];
+	/* Interrupts are off, but not NMIs. */
+	preempt_disable();
+	pool_guard_enter();
+	pool_batch_note_top(cpu->hands[class].loaded, slot->top);
+	WRITE_ONCE(slot->top, batch ? batch->blocks + batch->count : pool_closed);
+	pool_guard_leave();
+	preempt_enable();
 
-	/* An NMI may use either batch, right up to the store or right after it. */
-	barrier();
-	WRITE_ONCE(cpu->loaded[class], batch ?: &pool_no_batch);
-	barrier();
-	return old == &pool_no_batch ? NULL : old;
-}
-
-static void discard_spare(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	if (cpu->spare[bin->class])
-		pool_batch_discard(bin, cpu->spare[bin->class]);
-	WRITE_ONCE(cpu->spare[bin->class], NULL);
-	__clear_bit(bin->class, cpu->retired);
-}
-
-/* Takes the spare, unless the class has outgrown it, or another CPU wants its blocks. */
-static struct pool_batch *take_spare(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	struct pool_batch *batch = cpu->spare[bin->class];
-
-	if (batch && (unlikely(test_bit(bin->class, cpu->retired)) ||
-		      batch->capacity < READ_ONCE(bin->batch_size))) {
-		discard_spare(cpu, bin);
-		return NULL;
-	}
-	WRITE_ONCE(cpu->spare[bin->class], NULL);
+	swap(cpu->hands[class].loaded, batch);
 	return batch;
 }
 
-/* The old batch becomes the spare. One that is too small would be swapped in for ever. */
-static void load(struct pool_cpu *cpu, struct pool_bin *bin, struct pool_batch *batch)
+/* Sends the blocks of *@batch, if there is one, back to their runs. No slot may point into it. */
+void pool_hand_discard(struct pool_batch **batch, struct pool_bin *bin)
 {
-	struct pool_batch *old = swap_loaded(cpu, bin->class, batch);
+	if (*batch)
+		pool_batch_discard(bin, *batch);
+	*batch = NULL;
+}
 
-	WRITE_ONCE(cpu->spare[bin->class], old);
-	if (old && old->capacity < batch->capacity)
-		discard_spare(cpu, bin);
+/* Gives up both of this CPU's batches. */
+void pool_hand_empty(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	struct pool_batch *loaded = swap_loaded(cpu, bin->class, NULL);
+
+	pool_hand_discard(&cpu->hands[bin->class].spare, bin);
+	pool_hand_discard(&loaded, bin);
+	__clear_bit(bin->class, cpu->retired);
+}
+
+/*
+ * This CPU's batches for @bin, less any that the class has outgrown or that another CPU wants.
+ * Returns NULL if this context cannot use the cache.
+ */
+static struct pool_hand *open_hand(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	struct pool_hand *hand;
+
+	/* An offline CPU gets no IPI, so it must not get a batch either. */
+	if (unlikely(!pool_cpu_is_mine(cpu) || bin->node->home != raw_cpu_read(pool_cpu_node) ||
+		     !cpu_online(raw_smp_processor_id()) || READ_ONCE(cpu->pool->dead)))
+		return NULL;
+	if (unlikely(!cpu->hands))
+		cpu->hands = pool_meta_alloc(cpu->pool, HANDS_BYTES, POOL_GFP_BATCH, NUMA_NO_NODE);
+	if (unlikely(!cpu->hands))
+		return NULL;
+
+	hand = &cpu->hands[bin->class];
+	if (unlikely(test_bit(bin->class, cpu->retired)))
+		pool_hand_empty(cpu, bin);
+	if (hand->spare && hand->spare->capacity < READ_ONCE(bin->batch_size))
+		pool_hand_discard(&hand->spare, bin);
+	return hand;
+}
+
+/* The spare and the loaded batch change places. One too small would be swapped in for ever. */
+static void load_spare(struct pool_cpu *cpu, struct pool_bin *bin, struct pool_hand *hand)
+{
+	hand->spare = swap_loaded(cpu, bin->class, hand->spare);
+	if (hand->spare && hand->spare->capacity < hand->loaded->capacity)
+		pool_hand_discard(&hand->spare, bin);
 }
 
 /*
@@ -111,60 +137,92 @@ static void load(struct pool_cpu *cpu, struct pool_bin *bin, struct pool_batch *
  */
 bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block)
 {
-	struct pool_cpu *cpu = raw_cpu_ptr(bin->node->pool->cpu);
-	struct pool_batch *batch;
+	struct pool *pool = bin->node->pool;
+	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
+	struct pool_hand *hand;
 	bool loaded = false;
 	unsigned long flags;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	if (unlikely(!may_cache(cpu, bin)))
-		goto unlock;
-
 	if (READ_ONCE(bin->overflowed)) {
 		WRITE_ONCE(bin->overflowed, false);
 		pool_batch_grow(bin);
 	}
-	batch = take_spare(cpu, bin);
-	if (!batch || !pool_batch_count(batch))
-		batch = pool_depot_refill(bin, batch, fit);
-
-	loaded = batch && pool_batch_count(batch);
-	if (!loaded) {
-		WRITE_ONCE(cpu->spare[bin->class], batch);
+	hand = open_hand(cpu, bin);
+	if (unlikely(!hand))
 		goto unlock;
+
+	if (!hand->spare || !hand->spare->count)
+		hand->spare = pool_depot_refill(bin, hand->spare, fit);
+	if (hand->spare && hand->spare->count) {
+		load_spare(cpu, bin, hand);
+		loaded = !block || pool_slot_pop(pool_slot(pool, bin->class), block);
 	}
-	if (block)
-		pool_batch_pop(batch, block);
-	load(cpu, bin, batch);
 unlock:
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return loaded;
 }
 
+/* Loads a batch with room, and puts @block in it. Returns false if that cannot be done. */
+bool pool_cache_store(const struct pool_place *place, void *block)
+{
+	struct pool_cpu *cpu = raw_cpu_ptr(place->pool->cpu);
+	struct pool_bin *bin = pool_home_bin(place);
+	struct pool_hand *hand;
+	bool stored = false;
+	unsigned long flags;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	hand = open_hand(cpu, bin);
+	if (unlikely(!hand))
+		goto unlock;
+
+	if (hand->loaded && pool_batch_may_grow(bin))
+		WRITE_ONCE(bin->overflowed, true);
+	if (hand->spare && hand->spare->count == hand->spare->capacity)
+		hand->spare = pool_depot_spill(bin, hand->spare);
+	if (!hand->spare)
+		hand->spare = pool_batch_new(bin);
+	if (hand->spare) {
+		hand->spare->blocks[++hand->spare->count] = block;
+		load_spare(cpu, bin, hand);
+		stored = true;
+	}
+unlock:
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	return stored;
+}
+
+/* Does @spare have the blocks that the slot at @top lacks, or with a @block to free, the room? */
+static bool spare_helps(struct pool_batch *spare, void **top, const void *block)
+{
+	if (!block)
+		return spare->count && !READ_ONCE(top[0]);
+	return spare->count < spare->capacity && !READ_ONCE(top[1]) && READ_ONCE(top[0]) != block;
+}
+
 /*
- * The commonest reason for a slow path, handled ahead of all else: the spare has the blocks
- * that the loaded batch lacks, or with a @block to free, the room. Batches that may still grow
+ * The commonest reason for a slow path, handled ahead of all else. Batches that may still grow
  * go the long way, where that is decided.
  */
-bool pool_cache_swap(struct pool_batch * __percpu *slot, const void *block)
+bool pool_cache_swap(struct pool_slot __percpu *slot, const void *block)
 {
-	unsigned int class = pool_slot_class(slot), useless = block ? POOL_MAX_BATCH : 0;
+	unsigned int class = pool_slot_class(slot);
 	struct pool_cpu *cpu = (struct pool_cpu *)raw_cpu_ptr(slot - class);
 	struct pool_batch *spare;
 	unsigned long flags;
 	bool swap;
 
-	if (class == POOL_CLASS_IDLE || !READ_ONCE(cpu->spare[class]))
+	if (READ_ONCE(cpu->slots[class].top) == pool_closed)
 		return false;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	spare = cpu->spare[class];
-	swap = spare && spare->capacity == POOL_MAX_BATCH && !test_bit(class, cpu->retired) &&
-	       pool_batch_count(spare) != useless && owns(cpu) &&
-	       pool_batch_peek(cpu->loaded[class]) == useless &&
-	       (!block || READ_ONCE(cpu->loaded[class]->blocks[POOL_MAX_BATCH]) != block);
+	spare = cpu->hands[class].spare;
+	/* A retired class has no spare. */
+	swap = spare && spare->grown && pool_cpu_is_mine(cpu) &&
+	       spare_helps(spare, READ_ONCE(cpu->slots[class].top), block);
 	if (swap)
-		WRITE_ONCE(cpu->spare[class], swap_loaded(cpu, class, spare));
+		cpu->hands[class].spare = swap_loaded(cpu, class, spare);
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return swap;
 }
@@ -189,10 +247,7 @@ static bool peek(struct pool *pool, unsigned int class, void **newest)
 	preempt_disable();
 	entered = pool_guard_enter();
 	if (entered) {
-		struct pool_batch *batch = this_cpu_read(*pool_slot(pool, class));
-		unsigned long count = pool_batch_count(batch);
-
-		*newest = count ? batch->blocks[count] : NULL;
+		*newest = *this_cpu_read(pool_slot(pool, class)->top);
 		pool_guard_leave();
 	}
 	preempt_enable();
@@ -213,209 +268,4 @@ bool pool_cache_needs_load(struct pool *pool, unsigned int class)
 	void *newest;
 
 	return pool_class_is_cached(pool, class) && peek(pool, class, &newest) && !newest;
-}
-
-/* Loads a batch with room, and puts @block in it. Returns false if that cannot be done. */
-bool pool_cache_store(const struct pool_place *place, void *block)
-{
-	struct pool_cpu *cpu = raw_cpu_ptr(place->pool->cpu);
-	struct pool_bin *bin = pool_home_bin(place);
-	struct pool_batch *batch;
-	bool stored = false;
-	unsigned long flags;
-
-	spin_lock_irqsave(&cpu->lock, flags);
-	if (unlikely(!may_cache(cpu, bin)))
-		goto unlock;
-
-	if (cpu->loaded[bin->class] != &pool_no_batch && pool_batch_may_grow(bin))
-		WRITE_ONCE(bin->overflowed, true);
-	batch = take_spare(cpu, bin);
-	if (batch && pool_batch_count(batch) == batch->capacity)
-		batch = pool_depot_spill(bin, batch);
-	if (!batch)
-		batch = pool_batch_new(bin);
-	if (batch) {
-		stored = pool_batch_push(batch, block);
-		load(cpu, bin, batch);
-	}
-unlock:
-	spin_unlock_irqrestore(&cpu->lock, flags);
-	return stored;
-}
-
-/* One step of a drain, on one class of one CPU, with that CPU's lock held. */
-typedef void drain_step(struct pool_cpu *cpu, struct pool_bin *bin);
-
-/* Returns whether the CPU is left with a retired batch. */
-static bool drain_class(struct pool *pool, unsigned int id, unsigned int class, drain_step *step)
-{
-	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
-	struct pool_bin *bin;
-	unsigned long flags;
-	bool retired;
-
-	spin_lock_irqsave(&pool->stats_lock, flags);
-	spin_lock(&cpu->lock);
-	bin = cpu_bin(pool, id, class);
-	if (bin)
-		step(cpu, bin);
-	retired = test_bit(class, cpu->retired);
-	spin_unlock(&cpu->lock);
-	spin_unlock_irqrestore(&pool->stats_lock, flags);
-	return retired;
-}
-
-static bool drain_classes(struct pool *pool, unsigned int id, drain_step *step)
-{
-	bool retired = false;
-	unsigned int class;
-
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES)
-		retired |= drain_class(pool, id, class, step);
-	return retired;
-}
-
-static void retire(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	if (test_bit(bin->class, cpu->retired))
-		return;
-	discard_spare(cpu, bin);
-	WRITE_ONCE(cpu->spare[bin->class], swap_loaded(cpu, bin->class, NULL));
-	if (cpu->spare[bin->class])
-		__set_bit(bin->class, cpu->retired);
-}
-
-static void discard_retired(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	if (test_bit(bin->class, cpu->retired))
-		discard_spare(cpu, bin);
-}
-
-static void discard_own(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	if (owns(cpu)) {
-		retire(cpu, bin);
-		discard_retired(cpu, bin);
-	} else if (!test_bit(bin->class, cpu->retired)) {
-		discard_spare(cpu, bin);
-	}
-}
-
-static void read_guard(void *busy)
-{
-	*(bool *)busy = raw_cpu_read(pool_guard.busy);
-}
-
-static void drain_cpu(struct pool *pool, unsigned int id)
-{
-	bool busy;
-
-	if (!drain_classes(pool, id, retire))
-		return;
-	/* The call fails for an offline CPU, which is in no push or pop. */
-	while (!smp_call_function_single(id, read_guard, &busy, true) && busy)
-		cond_resched();
-	drain_classes(pool, id, discard_retired);
-}
-
-/* Each failing atomic allocation comes here, so what is already empty costs no lock. */
-static void drain_this_cpu(struct pool *pool)
-{
-	unsigned int id = raw_smp_processor_id(), class;
-	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
-
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
-		if (READ_ONCE(cpu->loaded[class]) != &pool_no_batch || READ_ONCE(cpu->spare[class]))
-			drain_class(pool, id, class, discard_own);
-	}
-}
-
-static bool is_isolated(unsigned int id)
-{
-	return !housekeeping_test_cpu(id, HK_TYPE_DOMAIN) ||
-	       !housekeeping_test_cpu(id, HK_TYPE_TICK);
-}
-
-/* Sends the blocks in per-CPU batches back to their runs. */
-void pool_cache_drain(struct pool *pool, enum pool_reach reach)
-{
-	unsigned int id;
-
-	if (reach == POOL_THIS_CPU) {
-		drain_this_cpu(pool);
-		return;
-	}
-
-	lockdep_assert_held(&pool->drain_mutex);
-	for_each_possible_cpu(id) {
-		if (reach == POOL_ALL_CPUS || (reach == POOL_HOUSEKEEPING && !is_isolated(id)) ||
-		    !cpu_online(id))
-			drain_cpu(pool, id);
-		cond_resched();
-	}
-}
-
-/*
- * With so many large classes, each keeping what it last needed, this CPU's cache could hold
- * many times the live memory. If it holds much, this empties the class that has most. The same
- * for small classes would gain little: live neighbours keep their runs from emptying.
- */
-bool pool_cache_shed(struct pool *pool)
-{
-	size_t tolerated = pool_held(pool) * (PAGE_SIZE / 4) + SZ_128K;
-	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
-	unsigned int class = POOL_NR_SMALL, worst = 0;
-	size_t total = 0, most = 0;
-	unsigned long flags;
-
-	if (atomic_long_read(&pool->cache_room) <= tolerated)
-		return false;
-
-	spin_lock_irqsave(&cpu->lock, flags);
-	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
-		size_t bytes = (pool_batch_peek(cpu->loaded[class]) +
-				pool_batch_peek(cpu->spare[class])) * pool_class_size(class);
-
-		total += bytes;
-		if (bytes > most) {
-			most = bytes;
-			worst = class;
-		}
-	}
-	spin_unlock_irqrestore(&cpu->lock, flags);
-
-	if (total <= tolerated)
-		return false;
-	drain_class(pool, raw_smp_processor_id(), worst, discard_own);
-	return true;
-}
-
-static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)
-{
-	struct pool_batch *batch = cpu->loaded[bin->class];
-	u32 state = pool_batch_peek_state(batch);
-
-	if (batch == &pool_no_batch || batch->seen == state)
-		retire(cpu, bin);
-	else
-		batch->seen = state;
-}
-
-/* Frees the batches that the last call retired, and retires those unused since then. */
-void pool_cache_decay(struct pool *pool)
-{
-	bool retired = false;
-	unsigned int id;
-
-	lockdep_assert_held(&pool->drain_mutex);
-	if (!poll_state_synchronize_rcu(pool->retired_at))
-		return;
-
-	for_each_possible_cpu(id) {
-		drain_classes(pool, id, discard_retired);
-		retired |= drain_classes(pool, id, retire_if_unused);
-		cond_resched();
-	}
-	pool->retired_at = retired ? start_poll_synchronize_rcu() : get_completed_synchronize_rcu();
 }

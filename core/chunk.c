@@ -76,7 +76,7 @@ static unsigned int span_list(unsigned int pages)
 
 static void mark_idle(struct pool_node *node, struct pool_run *run, unsigned int pages)
 {
-	struct pool_batch * __percpu *slot = pool_slot(node->pool, POOL_CLASS_IDLE);
+	struct pool_slot __percpu *slot = pool_slot(node->pool, POOL_CLASS_IDLE);
 
 	/* These must not pass for pages of the node that they lie in. */
 	if (node->home == POOL_HOME_RESERVE)
@@ -176,7 +176,7 @@ static struct pool_run *take_pages(struct pool_node *node, unsigned int pages)
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages)
 {
-	struct pool_batch * __percpu *slot = pool_slot(node->pool, class);
+	struct pool_slot __percpu *slot = pool_slot(node->pool, class);
 	struct pool_run *run;
 	unsigned long flags;
 	unsigned int i;

@@ -9,7 +9,7 @@
 #include "trace.h"
 
 /* Stands in for a pool's own slots while each allocation has to be seen. */
-static struct pool_batch * __percpu *no_slots __ro_after_init;
+static struct pool_slot __percpu *no_slots __ro_after_init;
 static enum cpuhp_state hotplug_state __ro_after_init;
 static unsigned int tracers;	/* changed under pool_list_mutex */
 
@@ -102,11 +102,11 @@ int pool_cpus_init(void)
 	unsigned int id;
 	int state;
 
-	no_slots = __alloc_percpu(POOL_NR_CLASSES * sizeof(void *), sizeof(void *));
+	no_slots = __alloc_percpu(POOL_NR_CLASSES * sizeof(*no_slots), __alignof__(*no_slots));
 	if (!no_slots)
 		return -ENOMEM;
 	for_each_possible_cpu(id) {
-		memset_p((void **)per_cpu_ptr(no_slots, id), &pool_no_batch, POOL_NR_CLASSES);
+		pool_slots_init(per_cpu_ptr(no_slots, id), POOL_NR_CLASSES);
 		route_frees(id);
 	}
 

@@ -57,7 +57,7 @@ static void kick(struct irq_work *work)
 void pool_defer_rcu(const void *ptr, struct rcu_head *head, unsigned long site)
 {
 	struct rcu_link *link = (struct rcu_link *)head;
-	struct pool_batch * __percpu *slot;
+	struct pool_slot __percpu *slot;
 	void *block = (void *)ptr;
 	struct pool_place place;
 

@@ -10,7 +10,10 @@
 #include "pool.h"
 #include "trace.h"
 
+#include <linux/poison.h>
+
 #define FIRST_BATCH		20	/* as in the SGI refill */
+#define MAX_BATCH		500UL
 #define FIRST_BATCH_BYTES	SZ_32K
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
@@ -20,13 +23,11 @@
 #define DEPOT_SHARE		4
 #define DEPOT_SHARE_OF_RAM	16
 
-static_assert(POOL_MAX_BATCH < BIT(POOL_COUNT_BITS));
-
 /*
  * Each size is an odd number of cache lines. kmalloc()'s powers of two would put the hot first
  * line of every batch into the same few cache sets.
  */
-static const unsigned int capacities[] = { FIRST_BATCH, 52, 116, POOL_MAX_BATCH };
+static const unsigned int capacities[] = { FIRST_BATCH, 52, 116, 244, MAX_BATCH };
 static struct kmem_cache *batch_caches[ARRAY_SIZE(capacities)] __ro_after_init;
 
 void pool_batches_exit(void)
@@ -40,13 +41,14 @@ void pool_batches_exit(void)
 int __init pool_batches_init(void)
 {
 	static const char * const names[] = {
-		"pool_batch-20", "pool_batch-52", "pool_batch-116", "pool_batch-244"
+		"pool_batch-20", "pool_batch-52", "pool_batch-116", "pool_batch-244",
+		"pool_batch-500",
 	};
 	struct pool_batch *batch;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(capacities); i++) {
-		size_t size = struct_size(batch, blocks, capacities[i] + 1);
+		size_t size = struct_size(batch, blocks, capacities[i] + 2);
 
 		/* The stale pointers in a batch would hide leaks from kmemleak. */
 		batch_caches[i] = kmem_cache_create(names[i], size, 0,
@@ -93,11 +95,10 @@ static unsigned int next_batch_size(struct pool_bin *bin)
 {
 	unsigned long size = READ_ONCE(bin->batch_size), next, most;
 
-	if (size == POOL_MAX_BATCH)
+	if (size == MAX_BATCH)
 		return size;
 	next = capacities[size_index(size + 1)];
-	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH,
-		       POOL_MAX_BATCH);
+	most = clamp_t(unsigned long, MAX_BATCH_BYTES / bin->size, MAX_LARGE_BATCH, MAX_BATCH);
 	return max(size, min3(next, most,
 			      blocks_within(bin->node->pool, bin->class, BATCH_SHARE,
 					    totalram_pages() / BATCH_SHARE_OF_RAM / nr_cpu_ids)));
@@ -113,7 +114,6 @@ void pool_batch_grow(struct pool_bin *bin)
 	WRITE_ONCE(bin->batch_size, next_batch_size(bin));
 }
 
-/* A free may call this, so it neither waits nor wakes kswapd. The caller can do without. */
 struct pool_batch *pool_batch_new(struct pool_bin *bin)
 {
 	unsigned int capacity = READ_ONCE(bin->batch_size);
@@ -123,11 +123,13 @@ struct pool_batch *pool_batch_new(struct pool_bin *bin)
 
 	if (!pool_class_is_cached(pool, bin->class))
 		return NULL;
-	batch = kmem_cache_alloc(cache, __GFP_NOWARN | __GFP_NOMEMALLOC);
+	batch = kmem_cache_alloc(cache, POOL_GFP_BATCH);
 	if (!batch)
 		return NULL;
-	*batch = (struct pool_batch){ .capacity = capacity };
+	*batch = (struct pool_batch){ .capacity = capacity, .grown = !pool_batch_may_grow(bin) };
 	batch->blocks[0] = NULL;
+	memset(batch->blocks + 1, POISON_FREE, capacity * sizeof(void *));
+	batch->blocks[capacity + 1] = NULL;
 	atomic_long_add(ALIGN(kmem_cache_size(cache), cache_line_size()), &pool->overhead);
 	atomic_long_add(capacity * (size_t)bin->size, &pool->cache_room);
 	return batch;
@@ -143,28 +145,20 @@ static void free_batch(struct pool_bin *bin, struct pool_batch *batch)
 	kmem_cache_free(cache, batch);
 }
 
-static void collect_allocs(struct pool_bin *bin, struct pool_batch *batch)
-{
-	bin->allocs += batch->state >> POOL_COUNT_BITS;
-	batch->state = pool_batch_count(batch);
-}
-
 static void empty_batch(struct pool_bin *bin, struct pool_batch *batch)
 {
-	collect_allocs(bin, batch);
-	pool_bin_give(bin, batch->blocks + 1, pool_batch_count(batch));
-	batch->state = 0;
+	pool_bin_give(bin, batch->blocks + 1, batch->count);
+	batch->count = 0;
 }
 
-static void fill_batch(struct pool_bin *bin, struct pool_batch *batch,
-		       enum pool_fit fit)
+static void fill_batch(struct pool_bin *bin, struct pool_batch *batch, enum pool_fit fit)
 {
 	void **blocks = batch->blocks + 1;
 	unsigned int got = pool_bin_take(bin, blocks + batch->capacity, batch->capacity, fit);
 
 	if (got < batch->capacity)
 		memmove(blocks, blocks + batch->capacity - got, got * sizeof(*blocks));
-	batch->state += got;
+	batch->count = got;
 }
 
 /* Returns the blocks of a batch that no CPU can reach to their runs, and frees it. */
@@ -195,9 +189,8 @@ static struct pool_batch *pop_batch(struct pool_batch **list)
 
 static void deposit(struct pool_bin *bin, struct pool_batch *batch)
 {
-	collect_allocs(bin, batch);
 	push_batch(&bin->depot, batch);
-	bin->nr_depot += pool_batch_count(batch);
+	bin->nr_depot += batch->count;
 }
 
 static struct pool_batch *withdraw(struct pool_bin *bin)
@@ -205,7 +198,7 @@ static struct pool_batch *withdraw(struct pool_bin *bin)
 	struct pool_batch *batch = pop_batch(&bin->depot);
 
 	if (batch) {
-		bin->nr_depot -= pool_batch_count(batch);
+		bin->nr_depot -= batch->count;
 		bin->depot_low = min(bin->depot_low, bin->nr_depot);
 	}
 	return batch;
@@ -243,19 +236,17 @@ struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *ba
 
 	pool_bin_lock(bin, &flags);
 	if (bin->depot) {
-		if (batch) {
-			collect_allocs(bin, batch);
+		if (batch)
 			push_batch(&bin->empties, batch);
-		}
 		batch = withdraw(bin);
 	} else if (batch) {
 		fill_batch(bin, batch, fit);
-		learn_from_miss(bin, pool_batch_count(batch));
+		learn_from_miss(bin, batch->count);
 	}
 	pool_bin_unlock(bin, &flags);
 
-	if (batch && pool_batch_count(batch))
-		trace_pool_refill(bin->node->pool, bin->size, pool_batch_count(batch));
+	if (batch && batch->count)
+		trace_pool_refill(bin->node->pool, bin->size, batch->count);
 	return batch;
 }
 
@@ -277,7 +268,7 @@ struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *bat
 		batch = pop_batch(&bin->empties);
 	} else {
 		if (bin->spilled < MAX_DEPOT)
-			bin->spilled += pool_batch_count(batch);
+			bin->spilled += batch->count;
 		empty_batch(bin, batch);
 	}
 	pool_bin_unlock(bin, &flags);
@@ -347,7 +338,7 @@ void pool_depot_forget(struct pool_bin *bin)
 		pool_bin_lock(bin, &flags);
 		batch = withdraw(bin);
 		if (batch) {
-			batch->state = 0;
+			batch->count = 0;
 			push_batch(&bin->empties, batch);
 		}
 		pool_bin_unlock(bin, &flags);

@@ -10,7 +10,7 @@
 /* The usable size of an object that the inline free would take, and else 0. */
 static __always_inline size_t plain_size(const void *ptr)
 {
-	struct pool_batch * __percpu *slot;
+	struct pool_slot __percpu *slot;
 
 	return pool_local_slot(ptr, &slot) ? pool_class_size(pool_slot_class(slot)) : 0;
 }

@@ -76,7 +76,7 @@ static void free_metadata(struct pool *pool)
 		kfree(pool->nodes[home]);
 	}
 	mem_cgroup_put(pool->memcg);
-	free_percpu(pool->cpu);
+	pool_cache_exit(pool);
 	kfree(pool->check);
 	kmem_cache_free(pool_descriptors, pool);
 }

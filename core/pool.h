@@ -4,7 +4,7 @@
  *
  *   alloc.c    one allocation or free that the inline path could not serve
  *   ladder.c   where to look for a block, and what to do when there is none
- *   cache.c    per-CPU batches
+ *   cache.c    per-CPU batches; drain.c takes them away
  *   depot.c    a class on a node: full batches
  *   bin.c      a class on a node: free lists in runs of pages
  *   chunk.c    a node's idle pages, usable by any class
@@ -48,13 +48,15 @@
 #define POOL_CLASS_IDLE		POOL_NR_CLASSES		/* marks pages that no class has */
 #define POOL_NR_SLOTS		(POOL_CLASS_IDLE + 1)
 
-#define POOL_CPU_ALIGN		roundup_pow_of_two(POOL_NR_SLOTS * sizeof(void *))
+#define POOL_CPU_ALIGN		roundup_pow_of_two(POOL_NR_SLOTS * sizeof(struct pool_slot))
 #define POOL_FULLNESS_LEVELS	4
-#define POOL_MAX_BATCH		244UL
 #define POOL_SPAN_LISTS		16
 
 /* A pool this small is left as it is, however long it idles. */
 #define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
+
+/* A free may need a batch, so this neither waits nor wakes kswapd. The caller can do without. */
+#define POOL_GFP_BATCH		(__GFP_NOWARN | __GFP_NOMEMALLOC)
 
 /* A sanitizer needs to see each object, so it makes every pool a checked one. */
 #define POOL_SANITIZED		(IS_ENABLED(CONFIG_KASAN_GENERIC) || IS_ENABLED(CONFIG_KMSAN) || \
@@ -71,22 +73,39 @@ enum pool_failure {
 };
 
 /**
+ * struct pool_batch - an array of free blocks of one class
+ * @next: link in a bin's depot
+ * @count: how many blocks. While a slot points into the batch, only the slot knows.
+ * @capacity: the most that fit
+ * @seen: a digest of the slot, as idle decay last saw it
+ * @grown: no larger batch was allowed when this one was made
+ * @blocks: NULL, then @capacity cells with the newest block last, then NULL
+ */
+struct pool_batch {
+	struct pool_batch *next;
+	u16 count;
+	u16 capacity;
+	u16 seen;
+	bool grown;
+	void *blocks[];
+};
+
+/**
  * struct pool_cpu - one CPU's cache for one pool
- * @loaded: the batches that the inline paths use. Aligned so that the address of a slot
- *	gives this structure, and the class.
- * @spare: a second batch, so that a working set on the edge of the first takes no shared lock
+ * @slots: what the inline paths use, under the CPU's pool_guard. Aligned so that the
+ *	address of a slot gives this structure, and the class.
  * @pool: the owner
- * @lock: covers the pointers in @loaded and all of @spare. The contents of a loaded batch
- *	belong to whoever holds the CPU's pool_guard.
- * @retired: spares that another CPU took out of @loaded, and that may still be in use
+ * @lock: covers @hands and @retired
+ * @hands: for each class, the batches behind the slot; made on first use
+ * @retired: classes whose slot another CPU has closed, to take the batch
  * @wanted: classes that pool_alloc_nolock() has run out of
  * @refill: loads those
  */
 struct pool_cpu {
-	struct pool_batch *loaded[POOL_NR_SLOTS];
-	struct pool_batch *spare[POOL_NR_CLASSES];
+	struct pool_slot slots[POOL_NR_SLOTS];
 	struct pool *pool;
 	spinlock_t lock;	/* see above */
+	struct pool_hand *hands;
 	DECLARE_BITMAP(retired, POOL_NR_CLASSES);
 	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
 	struct irq_work refill;
@@ -114,7 +133,7 @@ struct pool_cpu {
  * @nr_free: blocks on free lists, and not yet carved
  * @nr_runs: runs
  * @nr_pages: their pages
- * @allocs: allocations that no batch on a CPU has a count of
+ * @allocs: allocations that went past the CPUs' slots
  * @locks: times that @lock was taken
  */
 struct pool_bin {
@@ -270,21 +289,9 @@ static inline struct pool_bin *pool_next_bin(struct pool *pool, struct pool_bin 
 #define for_each_pool_node(node, pool) for (node = NULL; (node = pool_next_node(pool, node));)
 #define for_each_pool_bin(bin, pool) for (bin = NULL; (bin = pool_next_bin(pool, bin));)
 
-/* For a batch, or NULL, that is held in place by its CPU's lock. */
-static inline u64 pool_batch_peek_state(const struct pool_batch *batch)
+static inline struct pool_slot __percpu *pool_slot(struct pool *pool, unsigned int class)
 {
-	/* The CPU may be pushing or popping, but then no answer is exact for long. */
-	return batch ? data_race(batch->state) : 0;
-}
-
-static inline unsigned long pool_batch_peek(const struct pool_batch *batch)
-{
-	return pool_batch_peek_state(batch) % BIT(POOL_COUNT_BITS);
-}
-
-static inline struct pool_batch * __percpu *pool_slot(struct pool *pool, unsigned int class)
-{
-	return &pool->cpu->loaded[class];
+	return &pool->cpu->slots[class];
 }
 
 /* The block size of each class, and 0 for POOL_CLASS_IDLE. */
@@ -345,15 +352,15 @@ struct pool_place {
 };
 
 /* The alignment of struct pool_cpu makes this work. */
-static inline unsigned int pool_slot_class(struct pool_batch * __percpu *slot)
+static inline unsigned int pool_slot_class(struct pool_slot __percpu *slot)
 {
-	return (unsigned long)raw_cpu_ptr(slot) % POOL_CPU_ALIGN / sizeof(void *);
+	return (unsigned long)raw_cpu_ptr(slot) % POOL_CPU_ALIGN / sizeof(*slot);
 }
 
 /* Returns false if @ptr is no pool's. Safe in any context. */
 static inline bool pool_locate(const void *ptr, struct pool_place *place)
 {
-	struct pool_batch * __percpu *slot;
+	struct pool_slot __percpu *slot;
 
 	if (likely(pool_in_direct_map(ptr)))
 		place->page = pool_virt_to_page(ptr);
@@ -473,16 +480,19 @@ void pool_depot_decay(struct pool_bin *bin);
 void pool_depot_forget(struct pool_bin *bin);
 
 /* cache.c */
-extern struct pool_batch pool_no_batch;
 DECLARE_PER_CPU(int, pool_cpu_node);
+void pool_slots_init(struct pool_slot *slots, unsigned int count);
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
+void pool_cache_exit(struct pool *pool);
+size_t pool_cache_count(struct pool_cpu *cpu, unsigned int class);
 bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block);
-bool pool_cache_swap(struct pool_batch * __percpu *slot, const void *block);
+bool pool_cache_swap(struct pool_slot __percpu *slot, const void *block);
 bool pool_cache_needs_load(struct pool *pool, unsigned int class);
 bool pool_cache_push(const struct pool_place *place, void *block);
 bool pool_cache_has_newest(const struct pool_place *place, const void *block);
 bool pool_cache_store(const struct pool_place *place, void *block);
 
+/* drain.c */
 /* Whose batches a drain may take. */
 enum pool_reach {
 	POOL_THIS_CPU,		/* does not sleep */

@@ -46,7 +46,7 @@ struct pool_run {
 			unsigned long first_free : POOL_FIRST_BITS;
 			unsigned long nr_free : POOL_FREE_BITS;
 			unsigned long pages : POOL_PAGES_BITS;
-			struct pool_batch * __percpu *slot;
+			struct pool_slot __percpu *slot;
 		};
 	};
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Statistics. The fast paths keep none of their own: they follow from what the batches hold. */
+/* Statistics. The fast paths only count pops: the rest follows from what the batches hold. */
 
 #include "pool.h"
 #include "check.h"
@@ -13,23 +13,17 @@ const char * const pool_failure_names[POOL_NR_FAILURES] = {
 	[POOL_FAIL_NOLOCK] = "nolock",
 };
 
-static void add_batch(struct pool_class_stats *stats, const struct pool_batch *batch, size_t size)
-{
-	unsigned long count = pool_batch_peek(batch);
-
-	stats->cached += count;
-	stats->live -= count;
-	stats->live_bytes -= count * size;
-	stats->allocs += pool_batch_peek_state(batch) >> POOL_COUNT_BITS;
-}
-
 static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class,
 		    unsigned int end)
 {
 	spin_lock(&cpu->lock);
 	for_each_set_bit_from(class, cpu->pool->classes, end) {
-		add_batch(stats, cpu->loaded[class], pool_class_size(class));
-		add_batch(stats, cpu->spare[class], pool_class_size(class));
+		size_t count = pool_cache_count(cpu, class);
+
+		stats->cached += count;
+		stats->live -= count;
+		stats->live_bytes -= count * pool_class_size(class);
+		stats->allocs += data_race(cpu->slots[class].allocs);
 	}
 	spin_unlock(&cpu->lock);
 }

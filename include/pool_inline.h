@@ -32,7 +32,6 @@
 #define POOL_SMALL_MAX		128	/* classes are POOL_GRAIN apart up to here, */
 #define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
 #define POOL_NR_SMALL		56	/* larger classes count pages as these count grains */
-#define POOL_COUNT_BITS		8
 
 /* Flags that every pool refuses, and all that a cached block might not satisfy. */
 #define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
@@ -41,29 +40,22 @@
 struct pool;
 
 /**
- * struct pool_batch - a stack of free blocks of one class
- * @state: the number of blocks in the low POOL_COUNT_BITS, and the number of pops above
- *	them, so that one addition keeps both
- * @next: link in a bin's depot
- * @seen: @state as idle decay last saw it
- * @capacity: the most blocks that fit
- * @blocks: NULL, then the blocks, newest last
+ * struct pool_slot - one CPU's stack of free blocks of one class
+ * @allocs: blocks ever popped
+ * @top: the newest block. The stack has a NULL at each end and none between, so it is
+ *	empty if @top[0] is NULL and full if @top[1] is. An unused slot is both.
  */
-struct pool_batch {
-	u64 state;
-	struct pool_batch *next;
-	u32 seen;
-	u8 capacity;
-	void *blocks[];
+struct pool_slot {
+	u64 allocs;
+	void **top;
 };
 
 /**
  * struct pool_head - the start of a struct pool
- * @slots: each CPU's batch for each class. An unused slot is never NULL: it points to
- *	a batch that is both empty and full.
+ * @slots: each CPU's slot for each class
  */
 struct pool_head {
-	struct pool_batch * __percpu *slots;
+	struct pool_slot __percpu *slots;
 };
 
 /**
@@ -115,34 +107,6 @@ static __always_inline unsigned long pool_class_of(size_t size)
 	return pool_tables.class_of[(size - 1) / POOL_GRAIN];
 }
 
-static __always_inline unsigned long pool_batch_count(const struct pool_batch *batch)
-{
-	return (u8)batch->state;
-}
-
-static __always_inline bool pool_batch_pop(struct pool_batch *batch, void **block)
-{
-	unsigned long count = pool_batch_count(batch);
-
-	if (unlikely(!count))
-		return false;
-	*block = batch->blocks[count];
-	batch->state += BIT(POOL_COUNT_BITS) - 1;
-	return true;
-}
-
-/* Fails on a second free of the newest block too, which the slow path then reports. */
-static __always_inline bool pool_batch_push(struct pool_batch *batch, const void *block)
-{
-	unsigned long count = pool_batch_count(batch);
-
-	if (unlikely((u8)count == batch->capacity) || unlikely(batch->blocks[count] == block))
-		return false;
-	batch->blocks[count + 1] = (void *)block;
-	batch->state++;
-	return true;
-}
-
 /*
  * Preemption is off. An interrupt between the test and the store does no harm: it is
  * over before any batch is looked up.
@@ -162,11 +126,22 @@ static __always_inline void pool_guard_leave(void)
 	raw_cpu_write(pool_guard.busy, false);
 }
 
-static __always_inline bool pool_slot_pop(struct pool_batch * __percpu *slot, void **block)
+/* The guard is held. Another CPU may be closing the slot; core/drain.c allows for the race. */
+static __always_inline void pool_slot_move(struct pool_slot __percpu *slot, void **top)
+{
+	data_race(({ raw_cpu_write(slot->top, top); 0; }));
+}
+
+static __always_inline bool pool_slot_pop(struct pool_slot __percpu *slot, void **block)
 {
 	preempt_disable();
 	if (pool_guard_enter()) {
-		if (pool_batch_pop(this_cpu_read(*slot), block)) {
+		void **top = this_cpu_read(slot->top);
+
+		if (likely(*top)) {
+			*block = *top;
+			pool_slot_move(slot, top - 1);
+			raw_cpu_inc(slot->allocs);
 			pool_guard_leave();
 			preempt_enable();
 			return true;
@@ -177,11 +152,15 @@ static __always_inline bool pool_slot_pop(struct pool_batch * __percpu *slot, vo
 	return false;
 }
 
-/* Preemption is off. */
-static __always_inline bool pool_slot_push(struct pool_batch * __percpu *slot, const void *block)
+/* Preemption is off. A second free of the newest block fails too; the slow path reports it. */
+static __always_inline bool pool_slot_push(struct pool_slot __percpu *slot, const void *block)
 {
 	if (pool_guard_enter()) {
-		if (pool_batch_push(this_cpu_read(*slot), block)) {
+		void **top = this_cpu_read(slot->top);
+
+		if (likely(top[1]) && likely(top[0] != block)) {
+			top[1] = (void *)block;
+			pool_slot_move(slot, top + 1);
 			pool_guard_leave();
 			return true;
 		}
@@ -204,13 +183,13 @@ static __always_inline struct page *pool_virt_to_page(const void *ptr)
 	       (((unsigned long)ptr - pool_tables.direct_start) >> PAGE_SHIFT);
 }
 
-static __always_inline struct pool_batch * __percpu *pool_page_slot(const struct page *page)
+static __always_inline struct pool_slot __percpu *pool_page_slot(const struct page *page)
 {
-	return (struct pool_batch * __percpu *)page_private(page);
+	return (struct pool_slot __percpu *)page_private(page);
 }
 
 /* Finds the slot for @ptr, if that is in a plain pool's page on this CPU's node. */
-static __always_inline bool pool_local_slot(const void *ptr, struct pool_batch * __percpu **slot)
+static __always_inline bool pool_local_slot(const void *ptr, struct pool_slot __percpu **slot)
 {
 	struct page *page;
 
@@ -255,9 +234,6 @@ static __always_inline bool pool_try_class(struct pool *pool, size_t size, gfp_t
 	if (unlikely(gfp & POOL_GFP_SLOW) ||
 	    !pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), ptr))
 		return false;
-	/* Lets the compiler drop the caller's own test for NULL. */
-	if (!*ptr)
-		__builtin_unreachable();
 	if (want_init_on_alloc(gfp))
 		*ptr = pool_zero(*ptr, size);
 	return true;
@@ -274,7 +250,7 @@ static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t
 
 static __always_inline bool pool_try_free(const void *ptr)
 {
-	struct pool_batch * __percpu *slot;
+	struct pool_slot __percpu *slot;
 
 	preempt_disable();
 	if (pool_local_slot(ptr, &slot) && pool_slot_push(slot, ptr)) {

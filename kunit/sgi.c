@@ -13,7 +13,12 @@ static struct pool_node *node_of(struct pool *pool, void *ptr)
 
 static unsigned long cached_here(struct pool *pool, size_t size)
 {
-	return pool_batch_count(this_cpu_read(*pool_slot(pool, pool_class_of(size))));
+	void **top = this_cpu_read(pool_slot(pool, pool_class_of(size))->top);
+	unsigned long count = 0;
+
+	while (*top--)
+		count++;
+	return count;
 }
 
 static void first_level_gives_exact_pages(struct kunit *test)

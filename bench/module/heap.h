@@ -15,10 +15,14 @@
 
 #define CACHE_STEP 8
 
+/*
+ * The loops read this for each object, and it often starts a page. A load waits for any pending
+ * store to the same offset in another page, so no pointer here lies where objects tend to start.
+ */
 struct heap {
+	unsigned int nr_caches;
 	struct pool *pool;
 	void *scratch;			/* the floor's one object */
-	unsigned int nr_caches;
 	struct kmem_cache *caches[];	/* by size, in steps of CACHE_STEP */
 };
 

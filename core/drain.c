@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Taking batches away from a CPU.
+ *
+ * Another CPU does it in two steps, so that the inline paths need no atomics. It retires the
+ * batch, by closing the slot. Then it waits out any push or pop that was under way: for an RCU
+ * grace period, which disturbs nobody, or, if it is in a hurry, for an IPI to find the guard
+ * free. Neither needs the CPU to run a task. Such a push or pop has opened the slot again, with
+ * the batch intact, and then both steps are repeated.
+ */
+
+#include "cache.h"
+
+#include <linux/sched/isolation.h>
+#include <linux/smp.h>
+
+static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
+{
+	return pool_bin(pool_node(pool, READ_ONCE(per_cpu(pool_cpu_node, id))), class);
+}
+
+/* One step of a drain, on one class of one CPU, with that CPU's lock held. */
+typedef void drain_step(struct pool_cpu *cpu, struct pool_bin *bin);
+
+/* Returns whether the CPU is left with a retired batch. */
+static bool drain_class(struct pool *pool, unsigned int id, unsigned int class, drain_step *step)
+{
+	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
+	struct pool_bin *bin;
+	unsigned long flags;
+	bool retired;
+
+	spin_lock_irqsave(&pool->stats_lock, flags);
+	spin_lock(&cpu->lock);
+	bin = cpu_bin(pool, id, class);
+	if (bin && cpu->hands)
+		step(cpu, bin);
+	retired = test_bit(class, cpu->retired);
+	spin_unlock(&cpu->lock);
+	spin_unlock_irqrestore(&pool->stats_lock, flags);
+	return retired;
+}
+
+static bool drain_classes(struct pool *pool, unsigned int id, drain_step *step)
+{
+	bool retired = false;
+	unsigned int class;
+
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES)
+		retired |= drain_class(pool, id, class, step);
+	return retired;
+}
+
+static void close_slot(struct pool_cpu *cpu, unsigned int class)
+{
+	pool_batch_note_top(cpu->hands[class].loaded, xchg(&cpu->slots[class].top, pool_closed));
+}
+
+static void retire(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	pool_hand_discard(&cpu->hands[bin->class].spare, bin);
+	if (cpu->hands[bin->class].loaded && !__test_and_set_bit(bin->class, cpu->retired))
+		close_slot(cpu, bin->class);
+}
+
+static void discard_retired(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	if (!test_bit(bin->class, cpu->retired))
+		return;
+	if (unlikely(READ_ONCE(cpu->slots[bin->class].top) != pool_closed)) {
+		close_slot(cpu, bin->class);
+		return;
+	}
+	pool_hand_discard(&cpu->hands[bin->class].loaded, bin);
+	__clear_bit(bin->class, cpu->retired);
+}
+
+static void discard_own(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	if (pool_cpu_is_mine(cpu))
+		pool_hand_empty(cpu, bin);
+	else
+		pool_hand_discard(&cpu->hands[bin->class].spare, bin);
+}
+
+static void read_guard(void *busy)
+{
+	*(bool *)busy = raw_cpu_read(pool_guard.busy);
+}
+
+static void drain_cpu(struct pool *pool, unsigned int id)
+{
+	drain_step *step;
+	bool busy;
+
+	for (step = retire; drain_classes(pool, id, step); step = discard_retired) {
+		/* The call fails for an offline CPU, which is in no push or pop. */
+		while (!smp_call_function_single(id, read_guard, &busy, true) && busy)
+			cond_resched();
+	}
+}
+
+/* Each failing atomic allocation comes here, so what is already empty costs no lock. */
+static void drain_this_cpu(struct pool *pool)
+{
+	unsigned int id = raw_smp_processor_id(), class;
+	struct pool_hand *hands = data_race(per_cpu_ptr(pool->cpu, id)->hands);
+
+	if (!hands)
+		return;
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+		if (data_race(hands[class].loaded || hands[class].spare))
+			drain_class(pool, id, class, discard_own);
+	}
+}
+
+static bool is_isolated(unsigned int id)
+{
+	return !housekeeping_test_cpu(id, HK_TYPE_DOMAIN) ||
+	       !housekeeping_test_cpu(id, HK_TYPE_TICK);
+}
+
+/* Sends the blocks in per-CPU batches back to their runs. */
+void pool_cache_drain(struct pool *pool, enum pool_reach reach)
+{
+	unsigned int id;
+
+	if (reach == POOL_THIS_CPU) {
+		drain_this_cpu(pool);
+		return;
+	}
+
+	lockdep_assert_held(&pool->drain_mutex);
+	for_each_possible_cpu(id) {
+		if (reach == POOL_ALL_CPUS || (reach == POOL_HOUSEKEEPING && !is_isolated(id)) ||
+		    !cpu_online(id))
+			drain_cpu(pool, id);
+		cond_resched();
+	}
+}
+
+/*
+ * With so many large classes, each keeping what it last needed, this CPU's cache could hold
+ * many times the live memory. If it holds much, this empties the class that has most. The same
+ * for small classes would gain little: live neighbours keep their runs from emptying.
+ */
+bool pool_cache_shed(struct pool *pool)
+{
+	size_t tolerated = pool_held(pool) * (PAGE_SIZE / 4) + SZ_128K;
+	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
+	unsigned int class = POOL_NR_SMALL, worst = 0;
+	size_t total = 0, most = 0;
+	unsigned long flags;
+
+	if (atomic_long_read(&pool->cache_room) <= tolerated)
+		return false;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	for_each_set_bit_from(class, pool->classes, POOL_NR_CLASSES) {
+		size_t bytes = pool_cache_count(cpu, class) * pool_class_size(class);
+
+		total += bytes;
+		if (bytes > most) {
+			most = bytes;
+			worst = class;
+		}
+	}
+	spin_unlock_irqrestore(&cpu->lock, flags);
+
+	if (total <= tolerated)
+		return false;
+	drain_class(pool, raw_smp_processor_id(), worst, discard_own);
+	return true;
+}
+
+static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	struct pool_batch *batch = cpu->hands[bin->class].loaded;
+	/* A pop changes the one and a push the other. */
+	u16 digest = data_race(cpu->slots[bin->class].allocs) * 1021 +
+		     pool_cache_count(cpu, bin->class);
+
+	if (!batch || batch->seen == digest)
+		retire(cpu, bin);
+	else
+		batch->seen = digest;
+}
+
+/* Frees the batches that the last call retired, and retires those unused since then. */
+void pool_cache_decay(struct pool *pool)
+{
+	bool retired = false;
+	unsigned int id;
+
+	lockdep_assert_held(&pool->drain_mutex);
+	if (!poll_state_synchronize_rcu(pool->retired_at))
+		return;
+
+	for_each_possible_cpu(id) {
+		drain_classes(pool, id, discard_retired);
+		retired |= drain_classes(pool, id, retire_if_unused);
+		cond_resched();
+	}
+	pool->retired_at = retired ? start_poll_synchronize_rcu() : get_completed_synchronize_rcu();
+}
