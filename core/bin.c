@@ -47,7 +47,7 @@ unsigned int pool_bin_run_pages(struct pool_bin *bin)
 {
 	unsigned int best = 1, pages, most;
 
-	if (bin->size <= POOL_SMALL_MAX || bin->class >= POOL_NR_SMALL)
+	if (bin->size <= POOL_SMALL_MAX || bin->class >= POOL_NR_SMALL || is_power_of_2(bin->size))
 		return PFN_UP(bin->size);
 
 	most = min_t(unsigned long, READ_ONCE(bin->nr_pages) / 4 + 1, POOL_RUN_MAX_PAGES);

@@ -88,6 +88,17 @@ void pool_hand_discard(struct pool_batch **batch, struct pool_bin *bin)
 	*batch = NULL;
 }
 
+/* Gives up all this CPU's blocks but the newest, which is promised to the next allocation. */
+void pool_hand_thin(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	struct pool_batch *loaded = swap_loaded(cpu, bin->class, NULL);
+
+	pool_hand_discard(&cpu->hands[bin->class].spare, bin);
+	if (loaded)
+		pool_batch_thin(bin, loaded);
+	swap_loaded(cpu, bin->class, loaded);
+}
+
 /* Gives up both of this CPU's batches. */
 void pool_hand_empty(struct pool_cpu *cpu, struct pool_bin *bin)
 {
@@ -144,10 +155,8 @@ bool pool_cache_load(struct pool_bin *bin, enum pool_fit fit, void **block)
 	unsigned long flags;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	if (READ_ONCE(bin->overflowed)) {
-		WRITE_ONCE(bin->overflowed, false);
-		pool_batch_grow(bin);
-	}
+	if (READ_ONCE(bin->overflowed))
+		pool_batch_ran_out(bin);
 	hand = open_hand(cpu, bin);
 	if (unlikely(!hand))
 		goto unlock;

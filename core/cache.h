@@ -35,6 +35,7 @@ static inline void pool_batch_note_top(struct pool_batch *batch, void **top)
 }
 
 void pool_hand_discard(struct pool_batch **batch, struct pool_bin *bin);
+void pool_hand_thin(struct pool_cpu *cpu, struct pool_bin *bin);
 void pool_hand_empty(struct pool_cpu *cpu, struct pool_bin *bin);
 
 #endif /* _POOL_CACHE_H */

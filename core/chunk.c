@@ -11,7 +11,7 @@
 #include <linux/vmstat.h>
 
 /* Larger chunks would be costly orders, and leave more of a small pool unused. */
-#define CHUNK_MAX_PAGES		DIV_ROUND_UP(SZ_32K, PAGE_SIZE)
+#define CHUNK_MAX_PAGES		PFN_UP(SZ_32K)
 /* How many spans of a list of mixed lengths are tried before a longer one is split. */
 #define SPAN_TRIES		8
 /* How many pages go back to the kernel between chances to reschedule. */
@@ -38,11 +38,16 @@ struct pool_node *pool_node_get(struct pool *pool, unsigned int home, gfp_t gfp)
 	return pool_node(pool, home);
 }
 
+static void count_lock(struct pool_node *node)
+{
+	WRITE_ONCE(node->locks, node->locks + 1);
+}
+
 static void lock_node(struct pool_node *node, unsigned long *flags)
 	__acquires(&node->lock)
 {
 	spin_lock_irqsave(&node->lock, *flags);
-	WRITE_ONCE(node->locks, node->locks + 1);
+	count_lock(node);
 }
 
 static void unlock_node(struct pool_node *node, unsigned long *flags)
@@ -160,11 +165,12 @@ static void cut_span(struct pool_node *node, struct pool_run *span, unsigned int
 
 static struct pool_run *take_pages(struct pool_node *node, unsigned int pages)
 {
-	struct pool_run *run = find_span(node, pages);
+	unsigned long in_chunk = node->end_free - node->start_free;
+	struct pool_run *run = node->nr_idle > in_chunk ? find_span(node, pages) : NULL;
 
 	if (run) {
 		cut_span(node, run, pages);
-	} else if (node->end_free - node->start_free >= pages) {
+	} else if (in_chunk >= pages) {
 		run = node->start_free;
 		node->start_free += pages;
 		count_idle(node, -(long)pages);
@@ -172,19 +178,19 @@ static struct pool_run *take_pages(struct pool_node *node, unsigned int pages)
 	return run;
 }
 
-/* Makes a run of @pages, or of as few as @least, from idle pages. The caller links it. */
+/* Makes a run of @pages, or of as few as @least, from idle pages, for a locked bin to link. */
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages)
 {
 	struct pool_slot __percpu *slot = pool_slot(node->pool, class);
 	struct pool_run *run;
-	unsigned long flags;
 	unsigned int i;
 
 	if (READ_ONCE(node->nr_idle) < least)
 		return NULL;
 
-	lock_node(node, &flags);
+	spin_lock(&node->lock);
+	count_lock(node);
 	while (!(run = take_pages(node, pages)) && pages > least)
 		pages--;
 	for (i = 0; run && i < pages; i++) {
@@ -194,7 +200,7 @@ struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsign
 		run[i].pages = i ?: pages;
 		WRITE_ONCE(run[i].slot, slot);
 	}
-	unlock_node(node, &flags);
+	spin_unlock(&node->lock);
 	return run;
 }
 
@@ -209,10 +215,10 @@ static bool may_keep(struct pool_node *node, unsigned int pages)
 	       READ_ONCE(node->nr_idle) + pages <= READ_ONCE(pool->idle_max);
 }
 
+/* The run's bin is locked. */
 void pool_run_put(struct pool_node *node, struct pool_run *run)
 {
 	unsigned int pages = run->pages;
-	unsigned long flags;
 
 	if (!may_keep(node, pages)) {
 		pool_pages_put(node->pool, run, pages);
@@ -220,22 +226,24 @@ void pool_run_put(struct pool_node *node, struct pool_run *run)
 	}
 	pool_kasan_freed(pool_run_start(run), pool_run_bytes(run));
 
-	lock_node(node, &flags);
+	spin_lock(&node->lock);
+	count_lock(node);
 	mark_idle(node, run, pages);
 	add_span(node, run, pages);
 	count_idle(node, pages);
-	unlock_node(node, &flags);
+	spin_unlock(&node->lock);
 }
 
-/* The SGI rule: twice the need, plus a sixteenth of what the pool has already. */
-unsigned int pool_chunk_pages(struct pool *pool, unsigned int need)
+/*
+ * The SGI rule: twice what a refill needs, plus a sixteenth of what the pool has already. The
+ * result is a whole number of runs, since a class that is alone could never use the rest.
+ */
+unsigned int pool_chunk_pages(struct pool *pool, unsigned int class, unsigned int run_pages)
 {
-	unsigned long pages = 2 * need + pool_held(pool) / 16;
+	unsigned long need = PFN_UP(pool_first_batch_size(class) * pool_class_size(class));
+	unsigned int pages = min(2 * need + pool_held(pool) / 16, CHUNK_MAX_PAGES);
 
-	/* With no room for a second such run, the rest would only lie idle. */
-	if (2 * need > CHUNK_MAX_PAGES)
-		return need;
-	return rounddown_pow_of_two(min_t(unsigned long, pages, CHUNK_MAX_PAGES));
+	return max_t(unsigned int, rounddown_pow_of_two(pages) / run_pages, 1) * run_pages;
 }
 
 /* Returns the node that the new chunk turned out to be on, or pool_pages_get()'s error. */

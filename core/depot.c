@@ -17,6 +17,7 @@
 #define FIRST_BATCH_BYTES	SZ_32K
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
+#define CELLS_PER_SWING		8
 #define BATCH_SHARE		16	/* of a limit */
 #define BATCH_SHARE_OF_RAM	64	/* split among the CPUs */
 #define MAX_DEPOT		SZ_256K	/* 2 MiB of pointers */
@@ -109,9 +110,19 @@ bool pool_batch_may_grow(struct pool_bin *bin)
 	return next_batch_size(bin) > READ_ONCE(bin->batch_size);
 }
 
-void pool_batch_grow(struct pool_bin *bin)
+static void grow_batches(struct pool_bin *bin)
 {
 	WRITE_ONCE(bin->batch_size, next_batch_size(bin));
+	WRITE_ONCE(bin->swings, 0);
+}
+
+/* A CPU is out of blocks, after one was out of room. A rare burst does not pay for more cells. */
+void pool_batch_ran_out(struct pool_bin *bin)
+{
+	WRITE_ONCE(bin->overflowed, false);
+	WRITE_ONCE(bin->swings, READ_ONCE(bin->swings) + 1);
+	if (READ_ONCE(bin->swings) * CELLS_PER_SWING >= READ_ONCE(bin->batch_size))
+		grow_batches(bin);
 }
 
 struct pool_batch *pool_batch_new(struct pool_bin *bin)
@@ -172,6 +183,20 @@ void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch)
 	free_batch(bin, batch);
 }
 
+/* The same, but the batch stays, with its newest block. */
+void pool_batch_thin(struct pool_bin *bin, struct pool_batch *batch)
+{
+	unsigned long flags;
+
+	if (batch->count <= 1)
+		return;
+	pool_bin_lock(bin, &flags);
+	pool_bin_give(bin, batch->blocks + 1, batch->count - 1);
+	pool_bin_unlock(bin, &flags);
+	batch->blocks[1] = batch->blocks[batch->count];
+	batch->count = 1;
+}
+
 static void push_batch(struct pool_batch **list, struct pool_batch *batch)
 {
 	batch->next = *list;
@@ -213,7 +238,8 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 		return;
 	bin->spilled -= missed;
 	if (pool_batch_may_grow(bin)) {
-		pool_batch_grow(bin);
+		if (bin->spilled >= READ_ONCE(bin->batch_size))
+			grow_batches(bin);
 		return;
 	}
 	most = min_t(unsigned long, MAX_DEPOT,

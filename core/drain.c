@@ -14,6 +14,9 @@
 #include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
+#define SHED_PRICE	4
+#define SHED_SIZE	256
+
 static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
 {
 	return pool_bin(pool_node(pool, READ_ONCE(per_cpu(pool_cpu_node, id))), class);
@@ -139,12 +142,53 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 	}
 }
 
+static void discard_older(struct pool_cpu *cpu, struct pool_bin *bin)
+{
+	if (bin->class >= POOL_NR_SMALL)
+		discard_own(cpu, bin);
+	else if (pool_cpu_is_mine(cpu) && !test_bit(bin->class, cpu->retired))
+		pool_hand_thin(cpu, bin);
+}
+
+/*
+ * A class past its peak leaves its blocks in the cache, where they keep their runs from emptying.
+ * Each block that is taken out must be earned by allocations, so that classes which take turns
+ * quickly get room for all instead. The sums are racy, which can only mistime a clear-out.
+ */
+static bool shed_all(struct pool *pool, unsigned int needy)
+{
+	unsigned int id = raw_smp_processor_id(), class;
+	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
+	unsigned long idle = pool_idle_pages(pool), allocs = 0, blocks = 0, flags;
+
+	if (pool_held(pool) <= POOL_IDLE_FLOOR)
+		return false;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+		allocs += data_race(cpu->slots[class].allocs);
+		if (class != needy && pool_class_size(class) >= SHED_SIZE)
+			blocks += pool_cache_count(cpu, class);
+	}
+	if (allocs - cpu->shed_paid < blocks * SHED_PRICE)
+		blocks = 0;
+	cpu->shed_paid += blocks * SHED_PRICE;
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	if (!blocks)
+		return false;
+
+	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+		if (class != needy && pool_class_size(class) >= SHED_SIZE)
+			drain_class(pool, id, class, discard_older);
+	}
+	return pool_idle_pages(pool) > idle;
+}
+
 /*
  * With so many large classes, each keeping what it last needed, this CPU's cache could hold
- * many times the live memory. If it holds much, this empties the class that has most. The same
- * for small classes would gain little: live neighbours keep their runs from emptying.
+ * many times the live memory. If it holds much, this empties the class that has most.
  */
-bool pool_cache_shed(struct pool *pool)
+static bool shed_large(struct pool *pool)
 {
 	size_t tolerated = pool_held(pool) * (PAGE_SIZE / 4) + SZ_128K;
 	struct pool_cpu *cpu = raw_cpu_ptr(pool->cpu);
@@ -171,6 +215,12 @@ bool pool_cache_shed(struct pool *pool)
 		return false;
 	drain_class(pool, raw_smp_processor_id(), worst, discard_own);
 	return true;
+}
+
+/* Before the pool grows for the class @needy. Returns whether that may have made room. */
+bool pool_cache_shed(struct pool *pool, unsigned int needy)
+{
+	return shed_all(pool, needy) || shed_large(pool);
 }
 
 static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)

@@ -46,7 +46,7 @@ static gfp_t ready(gfp_t gfp)
 }
 
 /* From what @node holds. @gfp is for the bin, if this is the class's first use there. */
-static bool take(struct request *req, struct pool_node *node, gfp_t gfp, enum pool_fit fit)
+static bool take_with(struct request *req, struct pool_node *node, gfp_t gfp, enum pool_fit fit)
 {
 	struct pool_bin *bin = pool_bin_get(node, req->class, gfp);
 
@@ -59,6 +59,11 @@ static bool take(struct request *req, struct pool_node *node, gfp_t gfp, enum po
 	return req->block;
 }
 
+static bool take(struct request *req, struct pool_node *node, enum pool_fit fit)
+{
+	return take_with(req, node, ready(modest(req)), fit);
+}
+
 static struct pool_node *local_node(struct request *req)
 {
 	return pool_node(req->pool, req->nid);
@@ -69,13 +74,13 @@ static bool take_anywhere(struct request *req)
 {
 	struct pool_node *node;
 
-	if (take(req, local_node(req), ready(modest(req)), POOL_ANY_RUN))
+	if (take(req, local_node(req), POOL_ANY_RUN))
 		return true;
 	if (req->gfp & __GFP_THISNODE)
 		return false;
 	for_each_pool_node(node, req->pool) {
 		if (node->home != req->nid && node->home != POOL_HOME_RESERVE &&
-		    take(req, node, ready(modest(req)), POOL_ANY_RUN))
+		    take(req, node, POOL_ANY_RUN))
 			return true;
 	}
 	return false;
@@ -94,7 +99,7 @@ static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
 		req->at_limit = node == ERR_PTR(-EDQUOT);
 		if (IS_ERR(node))
 			break;
-		taken = take(req, node, gfp, POOL_ANY_RUN);
+		taken = take_with(req, node, gfp, POOL_ANY_RUN);
 		/* The page showed the caller's right to the reserves, but may not be needed. */
 		if (node->home == POOL_HOME_RESERVE)
 			pool_node_release(node, ULONG_MAX, false);
@@ -108,7 +113,8 @@ static bool grow(struct request *req, gfp_t gfp)
 {
 	struct pool_bin *bin = pool_bin(local_node(req), req->class);
 	unsigned int least = least_pages(req);
-	unsigned int pages = pool_chunk_pages(req->pool, bin ? pool_bin_run_pages(bin) : least);
+	unsigned int run_pages = bin ? pool_bin_run_pages(bin) : least;
+	unsigned int pages = pool_chunk_pages(req->pool, req->class, run_pages);
 
 	for (; pages > least; pages /= 2) {
 		if (take_new_chunk(req, pages, ready(gfp)))
@@ -124,8 +130,8 @@ static bool make_do(struct request *req)
 	unsigned long need = least_pages(req);
 
 	if ((pool_flush_depots(pool, pool_idle_pages(pool) + need, may_sleep(req)) ||
-	     pool_cache_shed(pool)) &&
-	    take(req, local_node(req), ready(modest(req)), POOL_BEST_RUN))
+	     pool_cache_shed(pool, req->class)) &&
+	    take(req, local_node(req), POOL_BEST_RUN))
 		return true;
 	/* These are in pieces too short for the request. */
 	if (need > 1 && pool_idle_pages(pool) > need + pool_held(pool) / 4)
@@ -138,7 +144,7 @@ static bool take_cheaply(struct request *req)
 	gfp_t gfp = modest(req);
 
 	req->nid = raw_cpu_read(pool_cpu_node);
-	if (take(req, local_node(req), ready(gfp), POOL_BEST_RUN) || make_do(req))
+	if (take(req, local_node(req), POOL_BEST_RUN) || make_do(req))
 		return true;
 
 	if (nr_online_nodes > 1 &&

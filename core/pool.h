@@ -106,6 +106,7 @@ struct pool_cpu {
 	struct pool *pool;
 	spinlock_t lock;	/* see above */
 	struct pool_hand *hands;
+	unsigned long shed_paid;
 	DECLARE_BITMAP(retired, POOL_NR_CLASSES);
 	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
 	struct irq_work refill;
@@ -117,7 +118,8 @@ struct pool_cpu {
  * @class: the class
  * @size: its block size
  * @batch_size: the capacity of new batches; grows without the lock
- * @overflowed: a CPU has run out of room since @batch_size last grew
+ * @overflowed: a CPU has run out of room since one last ran out of blocks
+ * @swings: how often the one has followed the other at this @batch_size
  * @node: the node
  * @runs: [0] those with nothing on their free list, then by level, fullest first
  * @carving: the newest run, while part of it has never been handed out
@@ -142,6 +144,7 @@ struct pool_bin {
 	unsigned int size;
 	unsigned int batch_size;
 	bool overflowed;
+	u8 swings;
 	struct pool_node *node;
 
 	struct hlist_head runs[POOL_FULLNESS_LEVELS + 1];
@@ -422,7 +425,7 @@ void pool_meta_free(struct pool *pool, void *meta, size_t size);
 /* chunk.c */
 struct pool_node *pool_node_get(struct pool *pool, unsigned int home, gfp_t gfp);
 struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int pages, gfp_t gfp);
-unsigned int pool_chunk_pages(struct pool *pool, unsigned int need);
+unsigned int pool_chunk_pages(struct pool *pool, unsigned int class, unsigned int run_pages);
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages);
 void pool_run_put(struct pool_node *node, struct pool_run *run);
@@ -468,9 +471,10 @@ void pool_batches_exit(void);
 unsigned int pool_first_batch_size(unsigned int class);
 bool pool_batch_may_grow(struct pool_bin *bin);
 bool pool_class_is_cached(struct pool *pool, unsigned int class);
-void pool_batch_grow(struct pool_bin *bin);
+void pool_batch_ran_out(struct pool_bin *bin);
 struct pool_batch *pool_batch_new(struct pool_bin *bin);
 void pool_batch_discard(struct pool_bin *bin, struct pool_batch *batch);
+void pool_batch_thin(struct pool_bin *bin, struct pool_batch *batch);
 struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *batch,
 				     enum pool_fit fit);
 struct pool_batch *pool_depot_spill(struct pool_bin *bin, struct pool_batch *batch);
@@ -502,7 +506,7 @@ enum pool_reach {
 };
 
 void pool_cache_drain(struct pool *pool, enum pool_reach reach);
-bool pool_cache_shed(struct pool *pool);
+bool pool_cache_shed(struct pool *pool, unsigned int needy);
 void pool_cache_decay(struct pool *pool);
 
 /* cpus.c */

@@ -139,7 +139,8 @@ static const struct workload unused = { POOL_ONLY, { [BY_POOL] = hold } };
 static const struct workload live = { ENTRANTS, { [0 ... NR_CONTENDERS - 1] = hold } };
 static const struct workload trace = { ENTRANTS, { [0 ... NR_CONTENDERS - 1] = replay } };
 
-#define MILLION(size) { "memory/live-" #size "x1000000", &live, size, 1000000, .in_bytes = true }
+#define LIVE(size, count) { "memory/live-" #size "x" #count, &live, size, count, .in_bytes = true }
+#define MILLION(size) LIVE(size, 1000000)
 
 const struct row memory_rows[] = {
 	{ "memory/unused", &unused, .in_bytes = true },
@@ -148,5 +149,8 @@ const struct row memory_rows[] = {
 	MILLION(40), MILLION(48), MILLION(56), MILLION(64),
 	MILLION(72), MILLION(80), MILLION(88), MILLION(96),
 	MILLION(104), MILLION(112), MILLION(120), MILLION(128),
+	LIVE(200, 20000), LIVE(600, 20000), LIVE(768, 20000), LIVE(1100, 20000),
+	LIVE(1500, 20000), LIVE(2200, 20000), LIVE(3000, 20000), LIVE(5000, 2000),
+	LIVE(9000, 2000), LIVE(18000, 2000),
 	{ }
 };
