@@ -202,7 +202,7 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n,
 	unsigned int got = 0;
 
 	while (got < n) {
-		run = fullest_run(bin);
+		run = bin->nr_free - got > bin->carve_left ? fullest_run(bin) : NULL;
 		if (run)
 			got += unlink_blocks(bin, run, end - got, n - got);
 		else if (bin->carving)

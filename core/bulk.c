@@ -7,7 +7,7 @@
 #define FREE_AT_ONCE	256
 
 /* Returns how many of @n blocks this CPU's batch had. */
-static size_t pop_many(struct pool_slot __percpu *slot, size_t n, void **blocks)
+static __always_inline size_t pop_many(struct pool_slot __percpu *slot, size_t n, void **blocks)
 {
 	size_t got = 0;
 
@@ -31,26 +31,26 @@ static size_t pop_many(struct pool_slot __percpu *slot, size_t n, void **blocks)
 	return got;
 }
 
-bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void **objects)
+static __always_inline size_t take_cached(struct pool *pool, size_t size, gfp_t gfp, size_t n,
+					  void **objects)
 {
-	bool cached = size - 1 < POOL_MAX_SIZE && !(gfp & POOL_GFP_SLOW);
-	unsigned long class = cached ? pool_class_of(size) : 0;
-	size_t done = 0, got;
+	unsigned long class;
 
-	pool_might_alloc(gfp);
+	if (unlikely(size - 1 >= POOL_MAX_SIZE || (gfp & POOL_GFP_SLOW)))
+		return 0;
+	class = pool_class_of(size);
+	n = pop_many(READ_ONCE(pool->head.slots) + class, n, objects);
+	if (want_init_on_alloc(gfp))
+		pool_zero_blocks(objects, n, class);
+	return n;
+}
+
+static noinline bool take_rest(struct pool *pool, size_t size, gfp_t gfp, size_t n, void **objects,
+			       size_t done, unsigned long site)
+{
 	while (done < n) {
-		got = cached ? pop_many(READ_ONCE(pool->head.slots) + class, n - done,
-					objects + done) : 0;
-		if (want_init_on_alloc(gfp)) {
-			for (; got; got--)
-				pool_zero_block(objects[done++], class);
-		}
-		done += got;
-		if (done == n)
-			break;
-
 		/* This loads the next batch too. */
-		objects[done] = pool_alloc_object(pool, size, gfp, _RET_IP_);
+		objects[done] = pool_alloc_object(pool, size, gfp, site);
 		if (unlikely(!objects[done])) {
 			pool_free_bulk(done, objects);
 			memset(objects, 0, done * sizeof(*objects));
@@ -58,30 +58,47 @@ bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void *
 			return false;
 		}
 		done++;
+		done += take_cached(pool, size, gfp, n - done, objects + done);
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
 	}
 	return true;
 }
+
+bool pool_alloc_bulk(struct pool *pool, size_t size, gfp_t gfp, size_t n, void **objects)
+{
+	size_t done;
+
+	pool_might_alloc(gfp);
+	done = take_cached(pool, size, gfp, n, objects);
+	return likely(done == n) || take_rest(pool, size, gfp, n, objects, done, _RET_IP_);
+}
 EXPORT_SYMBOL_GPL(pool_alloc_bulk);
 
-/* Pushes the leading objects that belong in @slot, while they fit. The guard is held. */
+/* Pushes the first object, which belongs in @slot, and those like it. The guard is held. */
 static size_t push_alike(struct pool_slot __percpu *slot, size_t n, void **objects)
 {
-	void **top = this_cpu_read(slot->top), *newest = *top;
+	void **top = this_cpu_read(slot->top), *newest = objects[0];
 	struct pool_slot __percpu *next;
 	size_t i;
 
-	for (i = 0; i < n && top[i + 1] && objects[i] != newest; i++) {
+	if (unlikely(!top[1] || top[0] == newest))
+		return 0;
+	top[1] = newest;
+#pragma GCC unroll 4
+	for (i = 1; i < n; i++) {
+		unsigned long distance = (unsigned long)objects[i] ^ (unsigned long)newest;
+
 		/* A neighbour in the page of the last one needs no look-up. */
-		if (i && ((unsigned long)objects[i] ^ (unsigned long)newest) >= PAGE_SIZE &&
-		    (!pool_local_slot(objects[i], &next) || next != slot))
+		if (unlikely(distance - 1 >= PAGE_SIZE - 1) &&
+		    (!distance || !pool_local_slot(objects[i], &next) || next != slot))
+			break;
+		if (unlikely(!top[i + 1]))
 			break;
 		newest = objects[i];
 		top[i + 1] = newest;
 	}
-	if (i)
-		pool_slot_move(slot, top + i);
+	pool_slot_move(slot, top + i);
 	return i;
 }
 

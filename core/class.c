@@ -71,3 +71,26 @@ void *pool_zero_block(void *block, unsigned long class)
 	return block;
 }
 EXPORT_SYMBOL_GPL(pool_zero_block);
+
+/* Clears 1 to 8 words, always with eight stores. */
+static __always_inline void clear_few(u64 *words, size_t count)
+{
+	size_t i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < 8; i++)
+		words[min(i, count - 1)] = 0;
+}
+
+/* With one size throughout, a branch on it is predicted, and saves half the stores. */
+void pool_zero_blocks(void **blocks, size_t n, unsigned int class)
+{
+	size_t words = pool_class_size(class) / sizeof(u64);
+
+	for (; n--; blocks++) {
+		if (words <= 8)
+			clear_few(*blocks, words);
+		else
+			pool_zero_block(*blocks, class);
+	}
+}

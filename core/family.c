@@ -73,6 +73,26 @@ void pool_free_sensitive(const void *ptr)
 }
 EXPORT_SYMBOL_GPL(pool_free_sensitive);
 
+static __always_inline void clear_from(const void *ptr, size_t used, size_t usable, gfp_t gfp)
+{
+	if (want_init_on_alloc(gfp) && used < usable)
+		memset((void *)ptr + used, 0, usable - used);
+}
+
+/* A new object of @size that starts with @length bytes of @src, which are not cleared first. */
+static __always_inline void *copy_of(struct pool *pool, const void *src, size_t length,
+				     size_t size, gfp_t gfp, unsigned long site)
+{
+	void *copy;
+
+	pool_might_alloc(gfp);
+	if (likely(size - 1 < POOL_MAX_SIZE) && likely(pool_try_block(pool, size, gfp, &copy)))
+		clear_from(copy, length, pool_round_size(size), gfp);
+	else
+		copy = pool_alloc_object(pool, size, gfp, site);
+	return likely(copy) ? memcpy(copy, src, length) : NULL;
+}
+
 /* An object that grows in small steps would move at each of the closely spaced classes. */
 static size_t with_headroom(struct pool *pool, size_t size, size_t usable)
 {
@@ -82,54 +102,56 @@ static size_t with_headroom(struct pool *pool, size_t size, size_t usable)
 		     pool_alignment(size));
 }
 
+static noinline void *move(struct pool *pool, const void *ptr, size_t usable, size_t size,
+			   gfp_t gfp, unsigned long site)
+{
+	void *moved = copy_of(pool, ptr, min(size, usable), with_headroom(pool, size, usable), gfp,
+			      site);
+
+	if (likely(moved) && usable)
+		pool_free_for(ptr, site);
+	return moved;
+}
+
+/* For what the inline free would not take, and for flags that may be refused. */
 static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size, gfp_t gfp,
 				 unsigned long site)
 {
 	size_t usable = usable_size(ptr);
 	struct pool_place place;
-	void *moved;
 
 	if (unlikely(!usable) && !ZERO_OR_NULL_PTR(ptr))
 		return NULL;
+	if (size - 1 >= usable)
+		return move(pool, ptr, usable, size, gfp, site);
 
-	if (size && size <= usable) {
-		if (pool_refuses(pool, size, gfp))
-			return NULL;
-		/* What is given up now must read as zero if it is taken back. */
-		if (want_init_on_alloc(gfp))
-			memset((void *)ptr + size, 0, usable - size);
-		if (pool_locate(ptr, &place) && place.pool->check)
-			pool_check_resize(&place, ptr, size);
-		return (void *)ptr;
-	}
-
-	moved = pool_alloc_for(pool, with_headroom(pool, size, usable), gfp, site);
-	if (likely(moved) && usable) {
-		memcpy(moved, ptr, min(size, usable));
-		pool_free_for(ptr, site);
-	}
-	return moved;
+	if (pool_refuses(pool, size, gfp))
+		return NULL;
+	clear_from(ptr, size, usable, gfp);
+	if (pool_locate(ptr, &place) && place.pool->check)
+		pool_check_resize(&place, ptr, size);
+	return (void *)ptr;
 }
 
 void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
 {
+	size_t usable = plain_size(ptr);
+
 	pool_might_alloc(gfp);
-	if (size - 1 < plain_size(ptr) && !(gfp & POOL_GFP_SLOW) && !want_init_on_alloc(gfp))
-		return (void *)ptr;
-	return reallocate(pool, ptr, size, gfp, _RET_IP_);
+	if (unlikely(!usable || (gfp & POOL_GFP_SLOW)))
+		return reallocate(pool, ptr, size, gfp, _RET_IP_);
+	if (size - 1 >= usable)
+		return move(pool, ptr, usable, size, gfp, _RET_IP_);
+
+	/* What is given up now must read as zero if it is taken back. */
+	clear_from(ptr, size, usable, gfp);
+	return (void *)ptr;
 }
 EXPORT_SYMBOL_GPL(pool_realloc);
 
-static __always_inline void *duplicate(struct pool *pool, const void *src, size_t size, gfp_t gfp)
-{
-	void *copy = pool_alloc_for(pool, size, gfp, _RET_IP_);
-
-	return likely(copy) ? memcpy(copy, src, size) : NULL;
-}
-
 void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp)
 {
-	return duplicate(pool, src, size, gfp);
+	return copy_of(pool, src, size, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_memdup);
 
@@ -141,8 +163,8 @@ char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp)
 	if (!s)
 		return NULL;
 	length = strlen(s);
-	copy = duplicate(pool, s, length + 1, gfp);
-	/* @s may have changed since it was measured. */
+	/* The end is not copied: @s may have changed since it was measured. */
+	copy = copy_of(pool, s, length, length + 1, gfp, _RET_IP_);
 	if (copy)
 		copy[length] = '\0';
 	return copy;

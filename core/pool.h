@@ -401,6 +401,7 @@ extern struct workqueue_struct *pool_callback_wq;	/* for what runs clients' code
 
 /* class.c */
 void pool_classes_init(void);
+void pool_zero_blocks(void **blocks, size_t n, unsigned int class);
 
 /* life.c */
 extern struct mutex pool_list_mutex;

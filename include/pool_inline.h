@@ -226,13 +226,18 @@ static __always_inline void pool_might_alloc(gfp_t gfp)
 		might_alloc(gfp);
 }
 
-/* @size is 1 to KMALLOC_MAX_SIZE. */
-static __always_inline bool pool_try_class(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+/* @size is 1 to KMALLOC_MAX_SIZE. The block is not cleared, whatever @gfp asks. */
+static __always_inline bool pool_try_block(struct pool *pool, size_t size, gfp_t gfp, void **block)
 {
 	const struct pool_head *head = (const struct pool_head *)pool;
 
-	if (unlikely(gfp & POOL_GFP_SLOW) ||
-	    !pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), ptr))
+	return likely(!(gfp & POOL_GFP_SLOW)) &&
+	       pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), block);
+}
+
+static __always_inline bool pool_try_class(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+{
+	if (!pool_try_block(pool, size, gfp, ptr))
 		return false;
 	if (want_init_on_alloc(gfp))
 		*ptr = pool_zero(*ptr, size);
