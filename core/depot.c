@@ -248,6 +248,14 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 	bin->depot_room = min(bin->depot_room + missed, most);
 }
 
+/* A class that only grows never overflows, but it too does better with a chunk at a time. */
+static void learn_from_growth(struct pool_bin *bin, struct pool_batch *batch)
+{
+	if (batch->count == READ_ONCE(bin->batch_size) && batch->count <= bin->nr_out / 8 &&
+	    batch->count * bin->size < FIRST_BATCH_BYTES)
+		grow_batches(bin);
+}
+
 /*
  * Exchanges an empty batch, or NULL, for one with blocks in it. The result is still empty if
  * the node has no memory left, and NULL if there is none for a batch.
@@ -268,6 +276,7 @@ struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *ba
 	} else if (batch) {
 		fill_batch(bin, batch, fit);
 		learn_from_miss(bin, batch->count);
+		learn_from_growth(bin, batch);
 	}
 	pool_bin_unlock(bin, &flags);
 
@@ -280,7 +289,7 @@ struct pool_batch *pool_depot_refill(struct pool_bin *bin, struct pool_batch *ba
 static bool depot_accepts(struct pool_bin *bin)
 {
 	return bin->nr_depot < bin->depot_room &&
-	       bin->nr_free <= bin->nr_out / 4 + POOL_RUN_MAX_PAGES * PAGE_SIZE / POOL_GRAIN;
+	       bin->nr_free <= bin->nr_out / 4 + PAGE_ALIGN(SZ_16K) / POOL_GRAIN;
 }
 
 /* Exchanges a batch with blocks in it for an empty one, or for NULL if there is none. */

@@ -14,8 +14,8 @@
 #include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
-#define SHED_PRICE	4
-#define SHED_SIZE	256
+#define SHED_PRICE	4	/* allocations for each block shed */
+#define SHED_SIZE	256	/* smaller blocks seldom empty a run */
 
 static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
 {
@@ -150,35 +150,41 @@ static void discard_older(struct pool_cpu *cpu, struct pool_bin *bin)
 		pool_hand_thin(cpu, bin);
 }
 
-/*
- * A class past its peak leaves its blocks in the cache, where they keep their runs from emptying.
- * Each block that is taken out must be earned by allocations, so that classes which take turns
- * quickly get room for all instead. The sums are racy, which can only mistime a clear-out.
- */
-static bool shed_all(struct pool *pool, unsigned int needy)
+static bool is_worth_shedding(unsigned int class, unsigned int needy)
 {
-	unsigned int id = raw_smp_processor_id(), class;
-	struct pool_cpu *cpu = per_cpu_ptr(pool->cpu, id);
-	unsigned long idle = pool_idle_pages(pool), allocs = 0, blocks = 0, flags;
+	return class != needy && pool_class_size(class) >= SHED_SIZE;
+}
 
-	if (pool_held(pool) <= POOL_IDLE_FLOOR)
-		return false;
+/* Shedding is earned by allocations, so classes that take turns quickly get room for all. */
+static bool pay_for_shedding(struct pool_cpu *cpu, unsigned int needy)
+{
+	unsigned long allocs = 0, price = 0, flags;
+	unsigned int class;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+	for_each_set_bit(class, cpu->pool->classes, POOL_NR_CLASSES) {
 		allocs += data_race(cpu->slots[class].allocs);
-		if (class != needy && pool_class_size(class) >= SHED_SIZE)
-			blocks += pool_cache_count(cpu, class);
+		if (is_worth_shedding(class, needy))
+			price += pool_cache_count(cpu, class) * SHED_PRICE;
 	}
-	if (allocs - cpu->shed_paid < blocks * SHED_PRICE)
-		blocks = 0;
-	cpu->shed_paid += blocks * SHED_PRICE;
+	if (allocs - cpu->shed_paid < price)
+		price = 0;
+	cpu->shed_paid += price;
 	spin_unlock_irqrestore(&cpu->lock, flags);
-	if (!blocks)
-		return false;
+	return price;
+}
 
+/* A class past its peak leaves its blocks in the cache, where they keep runs from emptying. */
+static bool shed_others(struct pool *pool, unsigned int needy)
+{
+	unsigned int id = raw_smp_processor_id(), class;
+	unsigned long idle = pool_idle_pages(pool);
+
+	if (pool_held(pool) <= POOL_IDLE_FLOOR ||
+	    !pay_for_shedding(per_cpu_ptr(pool->cpu, id), needy))
+		return false;
 	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
-		if (class != needy && pool_class_size(class) >= SHED_SIZE)
+		if (is_worth_shedding(class, needy))
 			drain_class(pool, id, class, discard_older);
 	}
 	return pool_idle_pages(pool) > idle;
@@ -220,7 +226,7 @@ static bool shed_large(struct pool *pool)
 /* Before the pool grows for the class @needy. Returns whether that may have made room. */
 bool pool_cache_shed(struct pool *pool, unsigned int needy)
 {
-	return shed_all(pool, needy) || shed_large(pool);
+	return shed_others(pool, needy) || shed_large(pool);
 }
 
 static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)

@@ -95,8 +95,9 @@ struct pool_batch {
  * @slots: what the inline paths use, under the CPU's pool_guard. Aligned so that the
  *	address of a slot gives this structure, and the class.
  * @pool: the owner
- * @lock: covers @hands and @retired
+ * @lock: covers the next three
  * @hands: for each class, the batches behind the slot; made on first use
+ * @shed_paid: how many of the slots' pops have been spent on shedding
  * @retired: classes whose slot another CPU has closed, to take the batch
  * @wanted: classes that pool_alloc_nolock() has run out of
  * @refill: loads those

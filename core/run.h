@@ -8,13 +8,13 @@
 
 #include "../pool_alloc.h"
 
-#define POOL_RUN_MAX_PAGES	DIV_ROUND_UP(SZ_16K, PAGE_SIZE)
-
 #if BITS_PER_LONG == 64
+#define POOL_RUN_MAX_PAGES	PFN_UP(SZ_32K)
 #define POOL_FIRST_BITS		16
 #define POOL_FREE_BITS		16
 #define POOL_PAGES_BITS		32
 #else
+#define POOL_RUN_MAX_PAGES	PFN_UP(SZ_16K)
 #define POOL_FIRST_BITS		11
 #define POOL_FREE_BITS		10
 #define POOL_PAGES_BITS		11

@@ -56,6 +56,45 @@ static void duplicates(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, pool_memdup(pool, text, SIZE_MAX, GFP_KERNEL | __GFP_NOWARN));
 }
 
+static void *dirty(void *object)
+{
+	return memset(object, 0xff, pool_usable_size(object));
+}
+
+static bool is_clear_from(const void *object, size_t offset)
+{
+	return is_filled(object + offset, 0, pool_usable_size(object) - offset);
+}
+
+static void copies_and_bulk_clear_the_usable_size(struct kunit *test)
+{
+	char *text = memset(kunit_kzalloc(test, 5001, GFP_KERNEL), 'x', 5000);
+	gfp_t gfp = GFP_KERNEL | __GFP_ZERO;
+	struct pool *pool = new_pool(test, 0);
+	void *objects[3], *copy;
+	size_t size, i;
+
+	for (size = 1; size <= 5000; size += 1 + size / 16) {
+		pool_free(dirty(must_alloc(test, pool, size)));
+		copy = pool_memdup(pool, text, size, gfp);
+		KUNIT_ASSERT_TRUE(test, is_filled(copy, 'x', size) && is_clear_from(copy, size));
+		pool_free(dirty(copy));
+		copy = pool_strdup(pool, text + 5001 - size, gfp);
+		KUNIT_ASSERT_TRUE(test, is_clear_from(copy, size - 1));
+		pool_free(dirty(copy));
+
+		KUNIT_ASSERT_TRUE(test, pool_alloc_bulk(pool, size, GFP_KERNEL, 3, objects));
+		for (i = 0; i < 3; i++)
+			dirty(objects[i]);
+		pool_free_bulk(2, objects);
+		KUNIT_ASSERT_TRUE(test, pool_alloc_bulk(pool, size, gfp, 2, objects));
+		KUNIT_ASSERT_TRUE(test, is_clear_from(objects[0], 0));
+		KUNIT_ASSERT_TRUE(test, is_clear_from(objects[1], 0));
+		KUNIT_ASSERT_TRUE(test, is_filled(objects[2], 0xff, size));
+		pool_free_bulk(3, objects);
+	}
+}
+
 static void leaving_the_scope_frees(struct kunit *test)
 {
 #ifdef DEFINE_FREE
@@ -240,6 +279,7 @@ static struct kunit_case any_mode_cases[] = {
 	KUNIT_CASE(realloc_keeps_contents),
 	KUNIT_CASE(realloc_clears_what_it_adds),
 	KUNIT_CASE(duplicates),
+	KUNIT_CASE(copies_and_bulk_clear_the_usable_size),
 	KUNIT_CASE(leaving_the_scope_frees),
 	KUNIT_CASE(bulk_is_all_or_nothing),
 	KUNIT_CASE(rcu_free_waits_for_readers),

@@ -182,10 +182,83 @@ static void decay_spares_a_batch_in_use(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, SZ_512K + PAGE_SIZE);
 }
 
+/* Plays a pop that reads the slot before another CPU closes it, and writes it after. */
+static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+	struct pool_slot __percpu *slot = pool_slot(pool, pool_class_of(40));
+	unsigned int step;
+	void **top, *block;
+
+	must_alloc(test, pool, SZ_512K);
+	pool_free(must_alloc(test, pool, 40));
+	top = this_cpu_read(slot->top);
+	block = *top;
+	for (step = 0; step < 20 && this_cpu_read(slot->top) == top; step++) {
+		if (step % 2)
+			flush_delayed_work(&pool->decay);
+		else
+			synchronize_rcu();
+	}
+	KUNIT_ASSERT_LT(test, step, 20);
+	this_cpu_write(slot->top, top - 1);
+
+	pool_trim(pool);
+	KUNIT_ASSERT_EQ(test, stats_of(pool).in_use, SZ_512K + 40);
+	KUNIT_EXPECT_PTR_NE(test, must_alloc(test, pool, 40), block);
+}
+
+/* Leaves the class's batches large, and full. Returns the block that was freed last. */
+static void *pass_a_peak(struct kunit *test, struct pool *pool, size_t size, size_t count)
+{
+	struct pile pile = {};
+	unsigned int cycle;
+	void *last;
+
+	for (cycle = 0; cycle < 50; cycle++) {
+		KUNIT_ASSERT_EQ(test, pile_fill(&pile, pool, size, count, GFP_KERNEL), count);
+		pile_free(&pile, count - 1);
+		last = pile_pop(&pile);
+		pool_free(last);
+	}
+	return last;
+}
+
+static void a_class_past_its_peak_makes_room(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *newest = pass_a_peak(test, pool, 2048, 200);
+	size_t held = stats_of(pool).held;
+	struct pile pile = {};
+
+	pile_fill(&pile, pool, 1024, 200, GFP_KERNEL);
+	KUNIT_EXPECT_LE(test, stats_of(pool).peak_held, held);
+	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 2048), newest);
+}
+
+static void classes_that_take_turns_get_room_for_both(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+	unsigned int turn;
+	u64 locks = 0;
+
+	for (turn = 0; turn < 1000; turn++) {
+		if (turn == 990)
+			locks = stats_of(pool).shared_locks;
+		pile_fill(&pile, pool, turn % 2 ? 2048 : 1024, 200, GFP_KERNEL);
+		pile_free(&pile, SIZE_MAX);
+	}
+	KUNIT_EXPECT_LT(test, stats_of(pool).shared_locks - locks, 20);
+}
+
 static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(decay_spares_a_batch_in_use),
+	KUNIT_CASE(a_pop_that_straddles_decay_keeps_its_block),
+	KUNIT_CASE(a_class_past_its_peak_makes_room),
+	KUNIT_CASE(classes_that_take_turns_get_room_for_both),
 	{}
 };
 

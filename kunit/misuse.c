@@ -131,6 +131,17 @@ static void a_second_free_is_seen_at_each_cache_depth(struct kunit *test)
 	expect_sound(test, pool, 2048);
 }
 
+static void a_second_free_is_seen_in_bulk(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *first = must_alloc(test, pool, 64), *second = must_alloc(test, pool, 64);
+	void *objects[] = { first, second, second };
+
+	EXPECT_REPORT(test, "kunit: double free", pool_free_bulk(3, objects));
+	EXPECT_REPORT(test, "kunit: double free", pool_free_bulk(1, objects + 1));
+	expect_sound(test, pool, 64);
+}
+
 /* As in an interrupt that lands in the middle of a push or pop. */
 static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
 {
@@ -176,6 +187,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(foreign_pointers_are_ignored),
 	KUNIT_CASE(the_default_pool_cannot_be_destroyed),
 	KUNIT_CASE(a_second_free_is_seen_at_each_cache_depth),
+	KUNIT_CASE(a_second_free_is_seen_in_bulk),
 	KUNIT_CASE(a_second_free_is_seen_past_a_busy_cache),
 	KUNIT_CASE(a_corrupted_free_list_is_cut_off),
 	{}

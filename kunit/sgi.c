@@ -134,12 +134,29 @@ static void chunks_are_bumped_and_grow(struct kunit *test)
 
 	for (held = 2 * PAGE_SIZE; held < SZ_1M; held += step) {
 		while (stats_of(pool).held == held)
-			must_alloc(test, pool, 4096);
+			must_alloc(test, pool, 128);
 		step = stats_of(pool).held - held;
 		KUNIT_ASSERT_EQ(test, step, rounddown_pow_of_two(min_t(size_t, SZ_32K,
 								       2 * PAGE_SIZE + held / 16)));
 	}
 	KUNIT_EXPECT_EQ(test, step, SZ_32K);
+}
+
+/* A chunk's odd pages would be of no use to the only class there is. */
+static void one_class_alone_leaves_no_pages_idle(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	size_t size, count;
+
+	for (size = POOL_SMALL_MAX; size <= 8 * PAGE_SIZE; size++) {
+		size = pool_usable_size(must_alloc(test, pool, size));
+		for (count = 0; count < SZ_1M / size; count++)
+			must_alloc(test, pool, size);
+		KUNIT_EXPECT_LE_MSG(test, node_of(pool, must_alloc(test, pool, size))->nr_idle,
+				    2 * PFN_UP(SZ_32K), "size %zu", size);
+		pool_reset(pool);
+		pool_trim(pool);
+	}
 }
 
 static void a_chunks_remainder_is_kept(struct kunit *test)
@@ -227,6 +244,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(refill_brings_twenty_or_fewer),
 	KUNIT_CASE(batches_adapt_until_no_lock_is_needed),
 	KUNIT_CASE(chunks_are_bumped_and_grow),
+	KUNIT_CASE(one_class_alone_leaves_no_pages_idle),
 	KUNIT_CASE(a_chunks_remainder_is_kept),
 	KUNIT_CASE(idle_pages_split_and_merge),
 	KUNIT_CASE(the_fullest_run_is_used_first),

@@ -53,7 +53,7 @@ TARGETS = [
            figure=over("kmalloc"), at_most=True),
     Target("Trace peaks over kmalloc's", "cpus-7.3", "memory/trace", 1,
            figure=over("kmalloc"), at_most=True),
-    Target("A million objects over their bytes", "native", "memory/live", 1.04,
+    Target("A million objects over their bytes", "native", "memory/live.*x1000000", 1.04,
            figure=over("floor"), at_most=True),
     Target("An unused pool on two CPUs", "cpus-7.3", "memory/unused", 8 + 2 * 2,
            figure=lambda row: row.pool / 1024, at_most=True, unit=" KiB"),
