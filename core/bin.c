@@ -188,7 +188,8 @@ static void remove_run(struct pool_bin *bin, struct pool_run *run, size_t wipe)
 /* To fill a batch, a class takes only what it has lately given up, or a trifle for its size. */
 static bool deserves_run(struct pool_bin *bin, unsigned int got)
 {
-	return got <= bin->spilled || got < min_t(unsigned long, bin->nr_out / 8, SZ_32K / bin->size);
+	return got <= bin->spilled ||
+	       got < min_t(unsigned long, bin->nr_out / 8, SZ_32K / bin->size);
 }
 
 /*

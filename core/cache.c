@@ -122,7 +122,8 @@ static struct pool_hand *open_hand(struct pool_cpu *cpu, struct pool_bin *bin)
 		     !cpu_online(raw_smp_processor_id()) || READ_ONCE(cpu->pool->dead)))
 		return NULL;
 	if (unlikely(!cpu->hands))
-		cpu->hands = pool_meta_alloc(cpu->pool, HANDS_BYTES, POOL_GFP_BATCH, NUMA_NO_NODE);
+		WRITE_ONCE(cpu->hands,
+			   pool_meta_alloc(cpu->pool, HANDS_BYTES, POOL_GFP_BATCH, NUMA_NO_NODE));
 	if (unlikely(!cpu->hands))
 		return NULL;
 

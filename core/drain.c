@@ -107,11 +107,12 @@ static void drain_cpu(struct pool *pool, unsigned int id)
 static void drain_this_cpu(struct pool *pool)
 {
 	unsigned int id = raw_smp_processor_id(), class;
-	struct pool_hand *hands = data_race(per_cpu_ptr(pool->cpu, id)->hands);
+	struct pool_hand *hands = READ_ONCE(per_cpu_ptr(pool->cpu, id)->hands);
 
 	if (!hands)
 		return;
 	for_each_set_bit(class, pool->classes, POOL_NR_CLASSES) {
+		/* A stale answer only costs a lock, or misses blocks that came after the call. */
 		if (data_race(hands[class].loaded || hands[class].spare))
 			drain_class(pool, id, class, discard_own);
 	}
@@ -163,7 +164,7 @@ static bool pay_for_shedding(struct pool_cpu *cpu, unsigned int needy)
 
 	spin_lock_irqsave(&cpu->lock, flags);
 	for_each_set_bit(class, cpu->pool->classes, POOL_NR_CLASSES) {
-		allocs += data_race(cpu->slots[class].allocs);
+		allocs += pool_cache_pops(cpu, class);
 		if (is_worth_shedding(class, needy))
 			price += pool_cache_count(cpu, class) * SHED_PRICE;
 	}
@@ -233,8 +234,7 @@ static void retire_if_unused(struct pool_cpu *cpu, struct pool_bin *bin)
 {
 	struct pool_batch *batch = cpu->hands[bin->class].loaded;
 	/* A pop changes the one and a push the other. */
-	u16 digest = data_race(cpu->slots[bin->class].allocs) * 1021 +
-		     pool_cache_count(cpu, bin->class);
+	u16 digest = pool_cache_pops(cpu, bin->class) * 1021 + pool_cache_count(cpu, bin->class);
 
 	if (!batch || batch->seen == digest)
 		retire(cpu, bin);

@@ -298,6 +298,12 @@ static inline struct pool_slot __percpu *pool_slot(struct pool *pool, unsigned i
 	return &pool->cpu->slots[class];
 }
 
+static inline u64 pool_cache_pops(struct pool_cpu *cpu, unsigned int class)
+{
+	/* The CPU may be popping, but then no answer is exact for long. */
+	return data_race(cpu->slots[class].allocs);
+}
+
 /* The block size of each class, and 0 for POOL_CLASS_IDLE. */
 extern u32 pool_class_sizes[POOL_NR_SLOTS];
 

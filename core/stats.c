@@ -23,7 +23,7 @@ static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsign
 		stats->cached += count;
 		stats->live -= count;
 		stats->live_bytes -= count * pool_class_size(class);
-		stats->allocs += data_race(cpu->slots[class].allocs);
+		stats->allocs += pool_cache_pops(cpu, class);
 	}
 	spin_unlock(&cpu->lock);
 }

@@ -126,9 +126,10 @@ static __always_inline void pool_guard_leave(void)
 	raw_cpu_write(pool_guard.busy, false);
 }
 
-/* The guard is held. Another CPU may be closing the slot; core/drain.c allows for the race. */
+/* The guard is held. */
 static __always_inline void pool_slot_move(struct pool_slot __percpu *slot, void **top)
 {
+	/* Another CPU may be closing the slot; core/drain.c allows for that. */
 	data_race(({ raw_cpu_write(slot->top, top); 0; }));
 }
 
@@ -138,8 +139,8 @@ static __always_inline bool pool_slot_pop(struct pool_slot __percpu *slot, void 
 	if (pool_guard_enter()) {
 		void **top = this_cpu_read(slot->top);
 
-		if (likely(*top)) {
-			*block = *top;
+		*block = *top;
+		if (likely(*block)) {
 			pool_slot_move(slot, top - 1);
 			raw_cpu_inc(slot->allocs);
 			pool_guard_leave();
