@@ -123,8 +123,10 @@ bool pool_find(const void *ptr, struct pool_place *place)
 /* Looks at each place that the last free could have gone to. */
 static bool was_just_freed(const struct pool_place *place, const void *block, gfp_t gfp)
 {
-	return pool_cache_has_newest(place, block) || pool_defer_has_newest(block) ||
-	       (!(gfp & POOL_GFP_NOLOCK) && pool_bin_has_newest(place, block));
+	if (pool_cache_has_newest(place, block) || pool_defer_has_newest(block))
+		return true;
+	return !(gfp & POOL_GFP_NOLOCK) &&
+	       (pool_cache_had_newest(place, block) || pool_bin_has_newest(place, block));
 }
 
 /*

@@ -47,19 +47,23 @@ void pool_cache_exit(struct pool *pool)
 	free_percpu(pool->cpu);
 }
 
-/* The blocks of @class on @cpu, whose lock is held. A push or pop may change that at once. */
+/* How many blocks the loaded batch of @class has. A push or pop may change that at once. */
+static size_t count_loaded(struct pool_cpu *cpu, unsigned int class)
+{
+	struct pool_batch *batch = cpu->hands ? cpu->hands[class].loaded : NULL;
+	void **top = READ_ONCE(cpu->slots[class].top);
+
+	if (!batch)
+		return 0;
+	return top == pool_closed ? READ_ONCE(batch->count) : top - batch->blocks;
+}
+
+/* The blocks of @class on @cpu, whose lock is held. */
 size_t pool_cache_count(struct pool_cpu *cpu, unsigned int class)
 {
-	void **top = READ_ONCE(cpu->slots[class].top);
-	struct pool_hand *hand;
-	size_t count = 0;
+	struct pool_batch *spare = cpu->hands ? cpu->hands[class].spare : NULL;
 
-	if (!cpu->hands)
-		return 0;
-	hand = &cpu->hands[class];
-	if (hand->loaded)
-		count = top == pool_closed ? hand->loaded->count : top - hand->loaded->blocks;
-	return count + (hand->spare ? hand->spare->count : 0);
+	return count_loaded(cpu, class) + (spare ? spare->count : 0);
 }
 
 /* Points this CPU's slot at @batch, or closes it. Returns the batch that was loaded. */
@@ -68,7 +72,7 @@ static __always_inline struct pool_batch *swap_loaded(struct pool_cpu *cpu, unsi
 {
 	struct pool_slot *slot = &cpu->slots[class];
 
-	/* Interrupts are off, but not NMIs. */
+	/* The lock keeps out neither NMIs nor, on PREEMPT_RT, other tasks. */
 	preempt_disable();
 	pool_guard_enter();
 	pool_batch_note_top(cpu->hands[class].loaded, slot->top);
@@ -270,6 +274,24 @@ bool pool_cache_has_newest(const struct pool_place *place, const void *block)
 	void *newest;
 
 	return peek(place->pool, place->class, &newest) && newest == block;
+}
+
+/* The same for a batch whose slot is closed, which takes a lock. */
+bool pool_cache_had_newest(const struct pool_place *place, const void *block)
+{
+	struct pool_cpu *cpu = raw_cpu_ptr(place->pool->cpu);
+	unsigned int class = place->class;
+	unsigned long flags;
+	size_t count;
+	bool newest;
+
+	if (likely(READ_ONCE(cpu->slots[class].top) != pool_closed))
+		return false;
+	spin_lock_irqsave(&cpu->lock, flags);
+	count = count_loaded(cpu, class);
+	newest = count && READ_ONCE(cpu->hands[class].loaded->blocks[count]) == block;
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	return newest;
 }
 
 /* Is this CPU out of blocks of @class, and could it be given some from here? */

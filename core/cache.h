@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What cache.c and drain.c share. Each call here needs the pool_cpu's lock. */
+/* What cache.c and drain.c share. The pool_cpu's lock is held, except in a drain's IPI. */
 #ifndef _POOL_CACHE_H
 #define _POOL_CACHE_H
 
@@ -31,7 +31,7 @@ static inline bool pool_cpu_is_mine(struct pool_cpu *cpu)
 static inline void pool_batch_note_top(struct pool_batch *batch, void **top)
 {
 	if (top != pool_closed)
-		batch->count = top - batch->blocks;
+		WRITE_ONCE(batch->count, top - batch->blocks);
 }
 
 void pool_hand_discard(struct pool_batch **batch, struct pool_bin *bin);

@@ -6,7 +6,7 @@
  * batch, by closing the slot. Then it waits out any push or pop that was under way: for an RCU
  * grace period, which disturbs nobody, or, if it is in a hurry, for an IPI to find the guard
  * free. Neither needs the CPU to run a task. Such a push or pop has opened the slot again, with
- * the batch intact, and then both steps are repeated.
+ * the batch intact. The IPI then closes it for good; after a grace period both steps are repeated.
  */
 
 #include "cache.h"
@@ -15,6 +15,7 @@
 #include <linux/smp.h>
 
 #define SHED_PRICE	4	/* allocations for each block shed */
+#define SHED_SAVINGS	16	/* how many times the price can be saved up */
 #define SHED_SIZE	256	/* smaller blocks seldom empty a run */
 
 static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
@@ -86,19 +87,38 @@ static void discard_own(struct pool_cpu *cpu, struct pool_bin *bin)
 		pool_hand_discard(&cpu->hands[bin->class].spare, bin);
 }
 
-static void read_guard(void *busy)
+struct visit {
+	struct pool *pool;
+	bool busy;
+};
+
+/*
+ * From afar, a slot in constant use might open again every time. This takes no lock: the owner
+ * changes a retired class only by closing its slot, and the one other writer is waiting for us.
+ */
+static void close_retired(void *info)
 {
-	*(bool *)busy = raw_cpu_read(pool_guard.busy);
+	struct visit *visit = info;
+	struct pool_cpu *cpu = this_cpu_ptr(visit->pool->cpu);
+	unsigned int class;
+
+	visit->busy = raw_cpu_read(pool_guard.busy);
+	if (visit->busy)
+		return;
+	for (class = 0; class < POOL_NR_CLASSES; class++) {
+		if (test_bit(class, cpu->retired))
+			close_slot(cpu, class);
+	}
 }
 
 static void drain_cpu(struct pool *pool, unsigned int id)
 {
+	struct visit visit = { .pool = pool };
 	drain_step *step;
-	bool busy;
 
 	for (step = retire; drain_classes(pool, id, step); step = discard_retired) {
 		/* The call fails for an offline CPU, which is in no push or pop. */
-		while (!smp_call_function_single(id, read_guard, &busy, true) && busy)
+		while (!smp_call_function_single(id, close_retired, &visit, true) && visit.busy)
 			cond_resched();
 	}
 }
@@ -159,7 +179,7 @@ static bool is_worth_shedding(unsigned int class, unsigned int needy)
 /* Shedding is earned by allocations, so classes that take turns quickly get room for all. */
 static bool pay_for_shedding(struct pool_cpu *cpu, unsigned int needy)
 {
-	unsigned long allocs = 0, price = 0, flags;
+	unsigned long allocs = 0, price = 0, credit, flags;
 	unsigned int class;
 
 	spin_lock_irqsave(&cpu->lock, flags);
@@ -168,9 +188,11 @@ static bool pay_for_shedding(struct pool_cpu *cpu, unsigned int needy)
 		if (is_worth_shedding(class, needy))
 			price += pool_cache_count(cpu, class) * SHED_PRICE;
 	}
-	if (allocs - cpu->shed_paid < price)
+	credit = min(allocs - cpu->shed_paid, price * SHED_SAVINGS);
+	if (credit < price)
 		price = 0;
-	cpu->shed_paid += price;
+	if (price)
+		cpu->shed_paid = allocs - credit + price;
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return price;
 }

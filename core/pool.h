@@ -502,6 +502,7 @@ bool pool_cache_swap(struct pool_slot __percpu *slot, const void *block);
 bool pool_cache_needs_load(struct pool *pool, unsigned int class);
 bool pool_cache_push(const struct pool_place *place, void *block);
 bool pool_cache_has_newest(const struct pool_place *place, const void *block);
+bool pool_cache_had_newest(const struct pool_place *place, const void *block);
 bool pool_cache_store(const struct pool_place *place, void *block);
 
 /* drain.c */

@@ -20,7 +20,7 @@
  * Raise this with any change to what the code below assumes. It is part of the name of
  * each symbol that this code uses, so a client built for another layout cannot load.
  */
-#define POOL_LAYOUT 1
+#define POOL_LAYOUT 2
 
 #define pool_guard	__PASTE(pool_guard_v, POOL_LAYOUT)
 #define pool_tables	__PASTE(pool_tables_v, POOL_LAYOUT)

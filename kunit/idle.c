@@ -182,28 +182,49 @@ static void decay_spares_a_batch_in_use(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, SZ_512K + PAGE_SIZE);
 }
 
-/* Plays a pop that reads the slot before another CPU closes it, and writes it after. */
-static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
+/* Runs decay until it has closed @slot, but no further. Returns where the slot pointed. */
+static void **close_by_decay(struct kunit *test, struct pool *pool, struct pool_slot __percpu *slot)
 {
-	struct pool *pool = new_idle_pool(test);
-	struct pool_slot __percpu *slot = pool_slot(pool, pool_class_of(40));
+	void **top = this_cpu_read(slot->top);
 	unsigned int step;
-	void **top, *block;
 
-	must_alloc(test, pool, SZ_512K);
-	pool_free(must_alloc(test, pool, 40));
-	top = this_cpu_read(slot->top);
-	block = *top;
-	for (step = 0; step < 20 && this_cpu_read(slot->top) == top; step++) {
+	for (step = 0; this_cpu_read(slot->top) == top; step++) {
+		KUNIT_ASSERT_LT(test, step, 20);
 		if (step % 2)
 			flush_delayed_work(&pool->decay);
 		else
 			synchronize_rcu();
 	}
-	KUNIT_ASSERT_LT(test, step, 20);
+	return top;
+}
+
+static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+	void *ptr;
+
+	must_alloc(test, pool, SZ_512K);
+	ptr = must_alloc(test, pool, 40);
+	pool_free(ptr);
+	close_by_decay(test, pool, pool_slot(pool, pool_class_of(40)));
+	EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, SZ_512K);
+}
+
+/* Plays a pop that reads the slot before another CPU closes it, and writes it after. */
+static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
+{
+	struct pool *pool = new_idle_pool(test);
+	struct pool_slot __percpu *slot = pool_slot(pool, pool_class_of(40));
+	void **top, *block;
+
+	must_alloc(test, pool, SZ_512K);
+	block = must_alloc(test, pool, 40);
+	pool_free(block);
+	top = close_by_decay(test, pool, slot);
 	this_cpu_write(slot->top, top - 1);
 
-	pool_trim(pool);
+	wait_30_seconds(pool);
 	KUNIT_ASSERT_EQ(test, stats_of(pool).in_use, SZ_512K + 40);
 	KUNIT_EXPECT_PTR_NE(test, must_alloc(test, pool, 40), block);
 }
@@ -256,6 +277,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(decay_spares_a_batch_in_use),
+	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),
 	KUNIT_CASE(a_pop_that_straddles_decay_keeps_its_block),
 	KUNIT_CASE(a_class_past_its_peak_makes_room),
 	KUNIT_CASE(classes_that_take_turns_get_room_for_both),
