@@ -176,13 +176,10 @@ static void unlink_run(struct pool_bin *bin, struct pool_run *run)
 	bin->nr_runs--;
 }
 
-static void remove_run(struct pool_bin *bin, struct pool_run *run, size_t wipe)
+static void remove_run(struct pool_bin *bin, struct pool_run *run)
 {
 	unlink_run(bin, run);
 	pool_check_old_run(bin, run);
-	if (wipe)
-		memset(pool_run_start(run), 0, wipe);
-	pool_run_put(bin->node, run);
 }
 
 /* To fill a batch, a class takes only what it has lately given up, or a trifle for its size. */
@@ -255,7 +252,8 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	bin->nr_free += count;
 	if (count == out) {
 		bin->nr_free -= capacity;
-		remove_run(bin, run, 0);
+		remove_run(bin, run);
+		pool_run_put(bin->node, run);
 		return count;
 	}
 
@@ -329,22 +327,37 @@ static struct pool_run *any_run(struct pool_bin *bin)
 	return hlist_entry_safe(bin->runs[0].first, struct pool_run, link) ?: fullest_run(bin);
 }
 
+/* Makes up to @most runs idle. Those that were cut from one chunk go back as one. */
+static void reset_runs(struct pool_bin *bin, unsigned int most)
+{
+	struct pool_run *run, *joined = NULL;
+
+	for (; most && (run = any_run(bin)); most--) {
+		remove_run(bin, run);
+		if (want_init_on_free())
+			memset(pool_run_start(run), 0, pool_run_bytes(run));
+		if (joined && !pool_run_join(run, joined))
+			pool_run_put(bin->node, joined);
+		joined = run;
+	}
+	if (joined)
+		pool_run_put(bin->node, joined);
+}
+
 /* Frees every block, by making each run idle. No batch may hold any. May sleep. */
 void pool_bin_reset(struct pool_bin *bin)
 {
-	unsigned int at_once = want_init_on_free() || bin->node->pool->check ? 1 : 64, i;
-	struct pool_run *run;
-	unsigned long flags;
+	unsigned long flags, left;
 
 	do {
 		pool_bin_lock(bin, &flags);
-		for (i = 0; i < at_once && (run = any_run(bin)); i++)
-			remove_run(bin, run, want_init_on_free() ? pool_run_bytes(run) : 0);
+		reset_runs(bin, want_init_on_free() || bin->node->pool->check ? 1 : 64);
 		bin->nr_out = 0;
 		bin->nr_free = 0;
+		left = bin->nr_runs;
 		pool_bin_unlock(bin, &flags);
 		cond_resched();
-	} while (run);
+	} while (left);
 }
 
 /* Leaves the runs allocated for good. The module is unloading, so nothing else runs. */

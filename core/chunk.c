@@ -204,6 +204,15 @@ struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsign
 	return run;
 }
 
+/* Adds @next to @run if it follows in memory. Both are on their way to pool_run_put(). */
+bool pool_run_join(struct pool_run *run, struct pool_run *next)
+{
+	if (run + run->pages != next || starts_block(next, 0))
+		return false;
+	run->pages += next->pages;
+	return true;
+}
+
 static bool may_keep(struct pool_node *node, unsigned int pages)
 {
 	struct pool *pool = node->pool;

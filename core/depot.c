@@ -110,19 +110,23 @@ bool pool_batch_may_grow(struct pool_bin *bin)
 	return next_batch_size(bin) > READ_ONCE(bin->batch_size);
 }
 
-static void grow_batches(struct pool_bin *bin)
+/* Larger batches cost memory, so a rare burst does not get them. */
+static void earn_cells(struct pool_bin *bin, unsigned int cells)
 {
-	WRITE_ONCE(bin->batch_size, next_batch_size(bin));
-	WRITE_ONCE(bin->swings, 0);
+	unsigned int earned = READ_ONCE(bin->cells_earned) + cells;
+
+	if (earned >= READ_ONCE(bin->batch_size)) {
+		WRITE_ONCE(bin->batch_size, next_batch_size(bin));
+		earned = 0;
+	}
+	WRITE_ONCE(bin->cells_earned, earned);
 }
 
-/* A CPU is out of blocks, after one was out of room. A rare burst does not pay for more cells. */
+/* A CPU is out of blocks, after one was out of room. */
 void pool_batch_ran_out(struct pool_bin *bin)
 {
 	WRITE_ONCE(bin->overflowed, false);
-	WRITE_ONCE(bin->swings, READ_ONCE(bin->swings) + 1);
-	if (READ_ONCE(bin->swings) * CELLS_PER_SWING >= READ_ONCE(bin->batch_size))
-		grow_batches(bin);
+	earn_cells(bin, CELLS_PER_SWING);
 }
 
 struct pool_batch *pool_batch_new(struct pool_bin *bin)
@@ -238,8 +242,7 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 		return;
 	bin->spilled -= missed;
 	if (pool_batch_may_grow(bin)) {
-		if (bin->spilled >= READ_ONCE(bin->batch_size))
-			grow_batches(bin);
+		earn_cells(bin, missed + bin->spilled);
 		return;
 	}
 	most = min_t(unsigned long, MAX_DEPOT,
@@ -253,7 +256,7 @@ static void learn_from_growth(struct pool_bin *bin, struct pool_batch *batch)
 {
 	if (batch->count == READ_ONCE(bin->batch_size) && batch->count <= bin->nr_out / 8 &&
 	    batch->count * bin->size < FIRST_BATCH_BYTES)
-		grow_batches(bin);
+		earn_cells(bin, batch->count);
 }
 
 /*

@@ -120,7 +120,7 @@ struct pool_cpu {
  * @size: its block size
  * @batch_size: the capacity of new batches; grows without the lock
  * @overflowed: a CPU has run out of room since one last ran out of blocks
- * @swings: how often the one has followed the other at this @batch_size
+ * @cells_earned: progress toward the next @batch_size
  * @node: the node
  * @runs: [0] those with nothing on their free list, then by level, fullest first
  * @carving: the newest run, while part of it has never been handed out
@@ -145,7 +145,7 @@ struct pool_bin {
 	unsigned int size;
 	unsigned int batch_size;
 	bool overflowed;
-	u8 swings;
+	u16 cells_earned;
 	struct pool_node *node;
 
 	struct hlist_head runs[POOL_FULLNESS_LEVELS + 1];
@@ -436,6 +436,7 @@ struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int pages,
 unsigned int pool_chunk_pages(struct pool *pool, unsigned int class, unsigned int run_pages);
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages);
+bool pool_run_join(struct pool_run *run, struct pool_run *next);
 void pool_run_put(struct pool_node *node, struct pool_run *run);
 unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool may_sleep);
 unsigned long pool_node_unused(struct pool_node *node);

@@ -90,9 +90,15 @@ void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
 void pool_free_slow(const void *ptr);
 void *pool_zero_block(void *block, unsigned long class);
 
+/* The classes around @size are this power of two apart. */
+static __always_inline unsigned int pool_class_shift(size_t size)
+{
+	return ilog2((size - 1) | (POOL_SMALL_MAX / 2)) - 3;
+}
+
 static __always_inline unsigned long pool_compute_class(size_t size)
 {
-	unsigned int shift = ilog2((size - 1) | (POOL_SMALL_MAX / 2)) - 3;
+	unsigned int shift = pool_class_shift(size);
 
 	return ((size - 1) >> shift) + 8 * (shift - 3);
 }
@@ -209,10 +215,15 @@ static __always_inline void *pool_zero(void *block, size_t size)
 	unsigned long *words = block, zero = 0;
 	unsigned int i;
 
-	if (!__builtin_constant_p(size) || size > POOL_SMALL_MAX)
+	if (!__builtin_constant_p(size) || size >= POOL_CLASS_MAX / 2)
 		return pool_zero_block(block, pool_class_of(size));
 
 	/* Left to itself the compiler picks "rep stos", which is slow to start. */
+	if (size > POOL_SMALL_MAX) {
+		size = round_up(size, 1UL << pool_class_shift(size));
+		OPTIMIZER_HIDE_VAR(size);
+		return memset(block, 0, size);
+	}
 	OPTIMIZER_HIDE_VAR(zero);
 #pragma GCC unroll 32
 	for (i = 0; i < round_up(size, POOL_GRAIN) / sizeof(zero); i++)
