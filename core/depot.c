@@ -242,7 +242,7 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 		return;
 	bin->spilled -= missed;
 	if (pool_batch_may_grow(bin)) {
-		earn_cells(bin, missed + bin->spilled);
+		earn_cells(bin, (missed + bin->spilled) / 2);
 		return;
 	}
 	most = min_t(unsigned long, MAX_DEPOT,

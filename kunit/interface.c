@@ -74,6 +74,9 @@ static void constant_sizes_match_variable_ones(struct kunit *test)
 	check_constant(test, pool, 61);
 	check_constant(test, pool, 128);
 	check_constant(test, pool, 129);
+	check_constant(test, pool, 257);
+	check_constant(test, pool, 1024);
+	check_constant(test, pool, 2047);
 	check_constant(test, pool, 4096);
 }
 
