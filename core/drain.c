@@ -15,6 +15,7 @@
 #include <linux/smp.h>
 
 #define SHED_PRICE	4	/* allocations for each block shed */
+#define SHED_SIZE	256	/* smaller blocks seldom empty a run */
 #define SHED_SAVINGS	16	/* how many times the price can be saved up */
 
 static struct pool_bin *cpu_bin(struct pool *pool, unsigned int id, unsigned int class)
@@ -170,10 +171,9 @@ static void discard_older(struct pool_cpu *cpu, struct pool_bin *bin)
 		pool_hand_thin(cpu, bin);
 }
 
-/* The smallest blocks are many, and seldom empty a run. */
 static bool is_worth_shedding(unsigned int class, unsigned int needy)
 {
-	return class != needy && pool_class_size(class) > POOL_SMALL_MAX;
+	return class != needy && pool_class_size(class) >= SHED_SIZE;
 }
 
 /* Shedding is earned by allocations, so classes that take turns quickly get room for all. */

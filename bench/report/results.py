@@ -75,9 +75,15 @@ class Gauge:
         return geometric_mean(self.headline.values())
 
 
+def middle(runs: list[Row]) -> Row:
+    """Of several runs of one row, that with the median speed-up, or the one below it."""
+    return sorted(runs, key=lambda row: row.speedup or 0)[(len(runs) - 1) // 2]
+
+
 def read_gauge(path: Path) -> Gauge:
     """The gauge is named after the file."""
-    system, rows = "", []
+    system = ""
+    runs: dict[str, list[Row]] = {}
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith("#"):
@@ -85,7 +91,8 @@ def read_gauge(path: Path) -> Gauge:
         elif ROW.fullmatch(line) and "pool=" in line:
             name, *fields = line.split()
             pairs = (field.split("=") for field in fields)
-            rows.append(Row(name, {key: float(value) for key, value in pairs}))
+            figures = {key: float(value) for key, value in pairs}
+            runs.setdefault(name, []).append(Row(name, figures))
         elif line:
             raise BadResults(f"{path}: line {number}: not a row of bench/measure: {line[:80]!r}")
-    return Gauge(path.stem, system, rows)
+    return Gauge(path.stem, system, [middle(rows) for rows in runs.values()])
