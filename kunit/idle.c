@@ -249,7 +249,7 @@ static void a_class_past_its_peak_makes_room(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
 	void *newest = pass_a_peak(test, pool, 2048, 200);
-	size_t held = stats_of(pool).held;
+	size_t held = stats_of(pool).peak_held;
 	struct pile pile = {};
 
 	pile_fill(&pile, pool, 1024, 200, GFP_KERNEL);
