@@ -49,11 +49,12 @@ refresh_lists() {
 	STAMP=$(date +%F) once "$CACHE/apt/$1" fetch_lists "$1"
 }
 
-# newest_package RELEASE/ARCH REGEX
-newest_package() {
+# newest_kernel RELEASE/ARCH REGEX: prints the newest such ABI that has both headers and an image.
+# A new version's signed image reaches the mirrors some time after its headers.
+newest_kernel() {
 	refresh_lists "$1"
-	private_apt "$1" apt-cache pkgnames | grep -Ex "$2" | sort -V | tail -n 1 | grep . ||
-		die "Debian $1 has no package like $2"
+	private_apt "$1" apt-cache pkgnames | sed -nE "s/^linux-(headers|image)-($2)\$/\2/p" |
+		sort -V | uniq -d | tail -n 1 | grep . || die "Debian $1 has no kernel like $2"
 }
 
 # unpack RELEASE/ARCH DIR PACKAGE...
