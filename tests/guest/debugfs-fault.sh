@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # A pool's fault/ folder, on a kernel that has fault injection.
 # kernels: debug
-# guest: --module tests/puppet --file tests/puppet/puppet.sh --timeout 400
+# guest: --module tests/puppet --file tests/puppet/puppet.sh
 
 . /puppet.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # The files in debugfs: their figures, modes and names, and what can be written to them.
 # kernels: 6.1 6.12 7.3
-# guest: --module tests/puppet --file tests/puppet/puppet.sh --timeout 400
+# guest: --module tests/puppet --file tests/puppet/puppet.sh
 
 . /puppet.sh
 POOL_DEBUG=1

@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # The example client keeps what it is given, evicts the least recently used, and unloads clean.
 # kernels: 6.1 6.12 6.12-rt 7.3 debug
-# guest: --module examples/kvcache --file examples/kvcache/kvcache.sh --cpus 4 --timeout 400
+# guest: --module examples/kvcache --file examples/kvcache/kvcache.sh --cpus 4
 
 . /kvcache.sh
 LIMIT=1048576

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: debug
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --icount --timeout 600
+# guest: --icount
 #
 # Each slab and page allocation fails in turn: in module load, pool_create and first use.
 

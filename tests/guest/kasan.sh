@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: debug
-# guest: --module tests/probes --file tests/probes/probe.sh --append kasan_multi_shot --timeout 400
+# guest: --module tests/probes --file tests/probes/probe.sh --append kasan_multi_shot
 #
 # Generic KASAN sees into a pool. The names in comments are the slab cases of the kernel's
 # kasan_test that each part mirrors; docs/sanitizers.md has the comparison.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: debug
-# guest: --module tests/probes --file tests/probes/probe.sh --memory 384 --timeout 600
+# guest: --module tests/probes --file tests/probes/probe.sh --memory 384
 #
 # kmemleak finds exactly the objects that were leaked. Each case has a size of its own.
 

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: 6.12
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --icount --memory 640 --append init_on_alloc=0 --append preempt=voluntary --timeout 400
+# guest: --icount --memory 640 --append init_on_alloc=0 --append preempt=voluntary
 #
 # No lock is held, and interrupts are not off, for a time that grows with the pool: the
 # longest delay of a real-time task, in instructions, at 100,000 and 10 million objects.

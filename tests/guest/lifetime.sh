@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: 6.1 debug
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --append rcupdate.rcu_expedited=1 --timeout 600
+# guest: --append rcupdate.rcu_expedited=1
 #
 # Pools and modules go away at awkward moments, and leave nothing behind.
 

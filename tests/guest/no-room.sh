@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: 6.1 6.12-rt 7.3 debug rt-lockdep
 # guest: --module tests/scenarios --file tests/scenarios/steps.sh
-# guest: --memory 384 --timeout 600
+# guest: --memory 384
 #
 # An allocation that finds no room ends, whatever callbacks and other CPUs do.
 

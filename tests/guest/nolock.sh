@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 6.12 6.12-rt 7.3 debug rt-lockdep
-# guest: --module tests/probes --timeout 400
+# guest: --module tests/probes
 #
 # pool_alloc_nolock() and pool_free_nolock() from real NMIs and hard interrupts.
 

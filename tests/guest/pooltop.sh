@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null disable=SC2016
 # pooltop against the real module: its messages, its reports, and the live view inside tmux.
 # kernels: 6.12
-# guest: --module tests/puppet --file tests/puppet/puppet.sh --timeout 500
+# guest: --module tests/puppet --file tests/puppet/puppet.sh
 # guest: --program pooltop --program jq --program tmux
 
 . /puppet.sh

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.12 7.3
-# guest: --module tests/torture --file tests/guest/torture.sh --icount --timeout 400
+# guest: --module tests/torture --file tests/guest/torture.sh --icount
 # guest: --append preempt=full --append init_on_alloc=0 --append rcupdate.rcu_expedited=1
 #
 # The torture on one CPU whose clock counts instructions. Otherwise QEMU interrupts only at

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: all
-# guest: --module tests/torture --cpus 4 --nodes 2 --timeout 400
+# guest: --module tests/torture --cpus 4 --nodes 2
 # guest: --append preempt=full --append init_on_alloc=0 --append rcupdate.rcu_expedited=1
 #
 # Runs tests/torture, and meanwhile does what an administrator could do through debugfs.

@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # Each tracepoint fires once for each event, inline paths included, and not while it is off.
 # kernels: 6.1 6.12-rt 7.3
-# guest: --module tests/puppet --file tests/puppet/puppet.sh --timeout 300
+# guest: --module tests/puppet --file tests/puppet/puppet.sh
 
 . /puppet.sh
 TRACING=/sys/kernel/tracing
