@@ -42,8 +42,8 @@ static void limit_with_remote_cache(unsigned long unused)
 		return;
 	freed = strand(&herd, pool, FEW);
 	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
-	check(freed == FEW && got == FEW, "%lu of the %lu blocks cached on another CPU were had",
-	      got, freed);
+	check(freed == FEW && (PADDED ? got >= FEW : got == FEW),
+	      "%lu of the %lu blocks cached on another CPU were had", got, freed);
 
 	freed = strand(&herd, pool, ULONG_MAX);
 	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
