@@ -52,6 +52,9 @@ full=$(pool_stat subject in_use)
 step free_newest 10
 move_to 0
 set_online 0 3
+# Under a sanitizer, blocks that wait for reuse count as cached too.
+[ "$KERNEL" = debug ] || check "a dead CPU's cache is emptied at once" \
+	test "$(awk 'NR > 1 { cached += $3 } END { print cached }' "$POOLS/subject/classes")" = 0
 step fill_to_limit
 check 'at the limit, the blocks that a dead CPU had cached are found' \
 	test "$(pool_stat subject in_use)" = "$full"
