@@ -53,7 +53,8 @@ for verb in kfree kfree_rcu; do
 	probe fill "$first,$inner,201" 16 0x11
 
 	# Had the pages been freed, these would land on them.
-	probe scribble_pages 0 8192
+	probe hoard_pages 0 8192
+	probe release_pages
 	probe zalloc 1000-1999 $SMALL
 	check "small objects are intact" gives $((200 * SMALL)) count 0-199 $SMALL 0x11
 	check "large objects are intact" gives $((4 * LARGE)) count 200-203 $LARGE 0x11

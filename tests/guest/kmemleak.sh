@@ -31,10 +31,19 @@ nothing_else() {
 	check "nothing else is reported" [ "$(sort -n /tmp/leaks | uniq -c)" = "" ]
 }
 
+# The kernel keeps stale pointers into pages that it has freed, and they would hide a leak
+# from any allocator. Those pages are handed out first, from a per-CPU list for each order.
+skip_recycled_pages() {
+	for order in 3 2 1 0; do
+		probe hoard_pages 0 $((3072 >> order)) $order
+	done
+}
+
 # A stale pointer on a stack would hide a leak.
 put stack=off $KMEMLEAK
 insmod pool_alloc.ko
 insmod probe.ko
+skip_recycled_pages
 
 # The kmalloc objects are large, since stale pointers in slab's sheaves can hide small ones.
 # Not leaks: objects that were reset, freed or are referenced, and what they refer to.
@@ -84,6 +93,7 @@ probe kfree 1303,1401
 probe forget 1000-1401
 
 # Survivors of their pool are still followed. These lie where blocks of another size were.
+skip_recycled_pages
 probe trim
 probe zalloc 2000-2299 88
 probe flip 2000-2299

@@ -47,6 +47,7 @@ struct deferred {
 static struct pool *pool;
 static mempool_t *reserve;
 static void *slots[NR_SLOTS];
+static LIST_HEAD(hoard);
 
 static long store(void **slot, void *object)
 {
@@ -169,7 +170,7 @@ static long probe_reserve_free(void **slot, long a, long b)
 
 static long probe_kmalloc(void **slot, long size, long b)
 {
-	return store(slot, kmalloc(size, GFP_KERNEL));
+	return store(slot, kzalloc(size, GFP_KERNEL));
 }
 
 static long probe_kfree(void **slot, long a, long b)
@@ -197,20 +198,26 @@ static long probe_vfree(void **slot, long a, long b)
 	return 0;
 }
 
-/* Takes @count pages from the page allocator, writes over them, and gives them back. */
-static long probe_scribble_pages(void **slot, long count, long b)
+/* Takes @count blocks of @order from the page allocator, and writes over them. */
+static long probe_hoard_pages(void **slot, long count, long order)
 {
-	struct page *page, *next;
-	LIST_HEAD(pages);
+	struct folio *folio;
 
-	while (count && (page = alloc_page(GFP_KERNEL))) {
-		memset(page_address(page), 0xee, PAGE_SIZE);
-		list_add(&page->lru, &pages);
-		count--;
+	for (; count && (folio = folio_alloc(GFP_KERNEL, order)); count--) {
+		memset(folio_address(folio), 0xee, folio_size(folio));
+		list_add(&folio->lru, &hoard);
 	}
-	list_for_each_entry_safe(page, next, &pages, lru)
-		__free_page(page);
 	return count ? -ENOMEM : 0;
+}
+
+static long probe_release_pages(void **slot, long a, long b)
+{
+	struct folio *folio, *next;
+
+	list_for_each_entry_safe(folio, next, &hoard, lru)
+		folio_put(folio);
+	INIT_LIST_HEAD(&hoard);
+	return 0;
 }
 
 /* An object's bytes */
@@ -367,7 +374,7 @@ static const struct verb verbs[] = {
 	VERB(free_rcu_and_read),
 	VERB(reserve_create), VERB(reserve_alloc), VERB(reserve_free),
 	VERB(kmalloc), VERB(kfree), VERB(kfree_rcu), VERB(vmalloc), VERB(vfree),
-	VERB(scribble_pages),
+	VERB(hoard_pages), VERB(release_pages),
 	VERB(read), VERB(write), VERB(atomic_inc), VERB(fill), VERB(memchr), VERB(count),
 	VERB(branch_on),
 	VERB(page_offset), VERB(aliases), VERB(copy), VERB(forget), VERB(flip), VERB(adopt),
@@ -429,6 +436,7 @@ module_init(probe_init);
 static void __exit probe_exit(void)
 {
 	probe_destroy(NULL, 0, 0);
+	probe_release_pages(NULL, 0, 0);
 }
 module_exit(probe_exit);
 
