@@ -186,7 +186,7 @@ static void remove_run(struct pool_bin *bin, struct pool_run *run)
 static bool deserves_run(struct pool_bin *bin, unsigned int got)
 {
 	return got <= bin->spilled ||
-	       got < min_t(unsigned long, bin->nr_out / 8, SZ_32K / bin->size);
+	       (got < bin->nr_out / 8 && (got + 1) * (size_t)bin->size <= POOL_REFILL_BYTES);
 }
 
 /*

@@ -14,7 +14,6 @@
 
 #define FIRST_BATCH		20	/* as in the SGI refill */
 #define MAX_BATCH		500UL
-#define FIRST_BATCH_BYTES	SZ_32K
 #define MAX_BATCH_BYTES		SZ_512K
 #define MAX_LARGE_BATCH		16	/* where MAX_BATCH_BYTES would allow fewer */
 #define CELLS_PER_SWING		8
@@ -83,13 +82,13 @@ static unsigned long blocks_within(struct pool *pool, unsigned int class, unsign
 /* One very large block on each CPU can be more than a pool should leave idle. */
 bool pool_class_is_cached(struct pool *pool, unsigned int class)
 {
-	return pool_class_size(class) <= FIRST_BATCH_BYTES ||
+	return pool_class_size(class) <= POOL_REFILL_BYTES ||
 	       blocks_within(pool, class, BATCH_SHARE, ULONG_MAX);
 }
 
 unsigned int pool_first_batch_size(unsigned int class)
 {
-	return clamp_t(size_t, FIRST_BATCH_BYTES / pool_class_size(class), 1, FIRST_BATCH);
+	return clamp_t(size_t, POOL_REFILL_BYTES / pool_class_size(class), 1, FIRST_BATCH);
 }
 
 static unsigned int next_batch_size(struct pool_bin *bin)
@@ -255,7 +254,7 @@ static void learn_from_miss(struct pool_bin *bin, unsigned int got)
 static void learn_from_growth(struct pool_bin *bin, struct pool_batch *batch)
 {
 	if (batch->count == READ_ONCE(bin->batch_size) && batch->count <= bin->nr_out / 8 &&
-	    batch->count * bin->size < FIRST_BATCH_BYTES)
+	    batch->count * bin->size < POOL_REFILL_BYTES)
 		earn_cells(bin, batch->count);
 }
 

@@ -52,6 +52,9 @@
 #define POOL_FULLNESS_LEVELS	4
 #define POOL_SPAN_LISTS		16
 
+/* What a refill may take for a class that has not yet shown that it reuses its blocks. */
+#define POOL_REFILL_BYTES	SZ_32K
+
 /* A pool this small is left as it is, however long it idles. */
 #define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
 
