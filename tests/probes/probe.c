@@ -170,7 +170,7 @@ static long probe_reserve_free(void **slot, long a, long b)
 
 static long probe_kmalloc(void **slot, long size, long b)
 {
-	return store(slot, kzalloc(size, GFP_KERNEL));
+	return store(slot, kmalloc(size, GFP_KERNEL));
 }
 
 static long probe_kfree(void **slot, long a, long b)
@@ -315,7 +315,7 @@ static long probe_adopt(void **slot, long offset, long size)
 {
 	if (slot + 1 == slots + NR_SLOTS)
 		return -ERANGE;
-	return probe_kmalloc(slot + 1, size, 0) ?: store(*slot + offset, slot[1]) ?:
+	return store(slot + 1, kzalloc(size, GFP_KERNEL)) ?: store(*slot + offset, slot[1]) ?:
 	       probe_flip(slot + 1, 0, 0);
 }
 
