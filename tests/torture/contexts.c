@@ -44,6 +44,9 @@ static bool nmi_registered;
 
 unsigned long contexts_roles(void)
 {
+	/* KMSAN takes no note of a memset() in an NMI, or in an interrupt of its own runtime. */
+	if (IS_ENABLED(CONFIG_KMSAN))
+		return GENMASK(ROLE_SOFTIRQ, ROLE_TASK);
 	return GENMASK(HAVE_TEST_NMI ? ROLE_NMI : ROLE_HARDIRQ, ROLE_TASK);
 }
 
@@ -188,6 +191,14 @@ static enum hrtimer_restart timer_tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
+static void ticker_restart(struct ticker *ticker)
+{
+	if (!ticker->actor)
+		return;
+	hrtimer_cancel(&ticker->timer);
+	hrtimer_start(&ticker->timer, NSEC_PER_MSEC, ticker->mode);
+}
+
 /*
  * Tickers run on through their CPU's way down, to refill its caches as late as possible,
  * and then move to another CPU. This brings them home.
@@ -196,12 +207,8 @@ static int start_tickers(unsigned int cpu)
 {
 	struct crew *crew = per_cpu_ptr(&crews, cpu);
 
-	if (!cpumask_test_cpu(cpu, &crewed_cpus))
-		return 0;
-	hrtimer_cancel(&crew->softirq.timer);
-	hrtimer_cancel(&crew->hardirq.timer);
-	hrtimer_start(&crew->softirq.timer, NSEC_PER_MSEC, crew->softirq.mode);
-	hrtimer_start(&crew->hardirq.timer, NSEC_PER_MSEC, crew->hardirq.mode);
+	ticker_restart(&crew->softirq);
+	ticker_restart(&crew->hardirq);
 	return 0;
 }
 
@@ -216,6 +223,8 @@ static struct actor *crew_actor(enum role role)
 
 static int ticker_create(struct ticker *ticker, enum role role, enum hrtimer_mode mode)
 {
+	if (!(contexts_roles() & BIT(role)))
+		return 0;
 	ticker->actor = crew_actor(role);
 	if (!ticker->actor)
 		return -ENOMEM;
@@ -241,7 +250,7 @@ static int thread_create(struct thread *thread, enum role role, int (*function)(
 
 static int crew_create(struct crew *crew)
 {
-	if (HAVE_TEST_NMI) {
+	if (contexts_roles() & BIT(ROLE_NMI)) {
 		crew->nmi = crew_actor(ROLE_NMI);
 		if (!crew->nmi)
 			return -ENOMEM;
