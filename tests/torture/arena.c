@@ -268,6 +268,14 @@ static void end_arena(struct actor *director, struct arena *arena, struct ending
 	}
 }
 
+/* In turn, so that even a run of few rounds has each. Leaving survivors is not among them. */
+static struct ending *next_ending(void)
+{
+	static unsigned int turn;
+
+	return &endings[turn++ % (ARRAY_SIZE(endings) - 1)];
+}
+
 static struct arena *random_own_arena(struct actor *director)
 {
 	return &arenas[1 + random_below(director, NR_ARENAS - 1)];
@@ -287,7 +295,7 @@ void arenas_renew(struct actor *director, unsigned int round)
 		if (arena == checked && (arena->config.flags & POOL_DEBUG || round % 3 == 0))
 			end_arena(director, arena, &endings[2]);
 		else if (one_in(director, 2))
-			end_arena(director, arena, &endings[random_below(director, 3)]);
+			end_arena(director, arena, next_ending());
 		if (one_in(director, 3) && !torture_failed())
 			add_reserve(arena);
 	}
