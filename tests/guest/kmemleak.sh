@@ -9,6 +9,7 @@
 . /probe.sh
 
 KMEMLEAK=/sys/kernel/debug/kmemleak
+FAIL_PAGES=/sys/kernel/debug/fail_page_alloc
 
 # scan TIMES: an object is reported once it is five seconds old and two scans found it
 # unreferenced and unchanged. One that hangs from a leaked object takes a third.
@@ -65,9 +66,14 @@ probe alloc 102 16
 probe realloc 102 2000
 probe adopt 102 1992 9000
 
-# Leaks: more than a page of objects, all of which have been through the caches before.
-probe alloc 1000-1299 64
-probe free 1000-1299
+# Leaks. They lie where blocks of another size were, and a batch still points there. The limit
+# cuts short the delay before a freed block reaches a batch.
+probe trim
+put 512K "$POOLS/probe/limit"
+probe alloc 3000-3119 704
+probe free 3000-3119
+probe forget 3000-3119
+put 0 "$POOLS/probe/limit"
 probe zalloc 1000-1299 64
 probe zalloc 1300-1301 8192
 probe zalloc 1302 96
@@ -92,10 +98,16 @@ probe free 1000-1302
 probe kfree 1303,1401
 probe forget 1000-1401
 
-# Survivors of their pool are still followed. These lie where blocks of another size were.
+# Survivors of their pool are still followed. The ring of delayed frees still points at these:
+# a pool that gets only single pages gets those that it has just given back.
 skip_recycled_pages
+put 1 $FAIL_PAGES/min-order
+put 0 $FAIL_PAGES/verbose
+put -1 $FAIL_PAGES/times
+put 100 $FAIL_PAGES/probability
 probe trim
 probe zalloc 2000-2299 88
+put 0 $FAIL_PAGES/probability
 probe flip 2000-2299
 expect 'pool_alloc: probe: leak' probe destroy
 reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan 2
