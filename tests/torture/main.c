@@ -6,7 +6,7 @@
 #include <linux/module.h>
 
 /* How long a slow machine may run over, until every actor has done all of its work. */
-#define OVERTIME ((IS_ENABLED(CONFIG_KMSAN) ? 360 : 120) * HZ)
+#define OVERTIME (120 * HZ)
 
 unsigned long long torture_seed;
 module_param_named(seed, torture_seed, ullong, 0444);
