@@ -5,7 +5,7 @@ kdir := $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
 kbuild = $(MAKE) -C $(kdir) M=$(CURDIR)
 
 .PHONY: modules headers install clean help demo shell test test-all test-slow kunit lint \
-	torture coverage faults bench pooltop deb
+	torture model coverage faults bench pooltop deb
 
 modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel)
 	+$(kbuild) modules
@@ -37,7 +37,7 @@ demo:			## Show the module and the example at work in QEMU
 shell:			## Open a shell in that guest
 	@scripts/demo --shell
 
-test:			## Run KUnit on UML, then the guest tests on a stock kernel
+test: model		## Run KUnit on UML, then the guest tests on a stock kernel
 	@tests/run quick
 
 test-all:		## Run the guest tests on each stock kernel and a debug kernel
@@ -45,6 +45,9 @@ test-all:		## Run the guest tests on each stock kernel and a debug kernel
 
 test-slow:		## Run them with KCSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
 	@tests/run $(or $(KERNELS),slow)
+
+model:			## Search the Spin model of the lock-free paths
+	@tests/model/run
 
 kunit:			## Run kunit.py alone
 	@scripts/kunit
