@@ -19,6 +19,13 @@
 
 enum mode { LIVE_VIEW, ONCE, JSON };
 
+static noreturn void flush_and_exit(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_FAILURE, "cannot write the output");
+	exit(EXIT_SUCCESS);
+}
+
 static void print_help(void)
 {
 	puts("usage: pooltop [OPTION...] [POOL...]\n"
@@ -99,10 +106,10 @@ static enum mode parse_options(int argc, char **argv, struct options *options)
 			break;
 		case 'h':
 			print_help();
-			exit(EXIT_SUCCESS);
+			flush_and_exit();
 		case 'V':
 			puts("pooltop " VERSION);
-			exit(EXIT_SUCCESS);
+			flush_and_exit();
 		default:
 			errx(EXIT_USAGE, "--help lists the options");
 		}
@@ -207,7 +214,5 @@ int main(int argc, char **argv)
 	else
 		print_text(&pools, &options);
 	free_table(&pools);
-	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_FAILURE, "cannot write the output");
-	return EXIT_SUCCESS;
+	flush_and_exit();
 }

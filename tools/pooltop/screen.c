@@ -2,10 +2,14 @@
 /* The live view: the pools above, and the chosen pool's classes below. */
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <err.h>
+#include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/ttydefaults.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #include "pooltop.h"
@@ -200,6 +204,32 @@ static void sample(struct view *view)
 	view->pools = pools;
 }
 
+static bool hung_up(void)
+{
+	/* With no events asked for, only a hang-up or an error counts. */
+	struct pollfd ends[] = { { .fd = STDIN_FILENO }, { .fd = STDOUT_FILENO } };
+
+	return poll(ends, 2, 0) > 0;
+}
+
+/*
+ * Returns ERR when the time is up. So does getch(), at once, when it cannot read, and no
+ * SIGHUP need come with that. Curses does not report a failed write at all.
+ */
+static int wait_for_key(double due)
+{
+	int key;
+
+	timeout(MAX(0, (due - now()) * 1000 + 1));
+	errno = 0;
+	key = getch();
+	if ((key == ERR && errno && errno != EINTR && errno != EAGAIN) || hung_up()) {
+		endwin();
+		errx(EXIT_FAILURE, "the terminal has gone");
+	}
+	return key;
+}
+
 void run_screen(struct options *options)
 {
 	struct view view = { .options = options };
@@ -216,8 +246,7 @@ void run_screen(struct options *options)
 	due = now() + options->delay;
 	do {
 		draw(&view);
-		timeout(MAX(0, (due - now()) * 1000 + 1));
-		key = getch();
+		key = wait_for_key(due);
 		handle_key(&view, key);
 		if (key == ' ' || now() >= due) {
 			sample(&view);
