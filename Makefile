@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 
+include toolchain.mk
+
 # Not exported: to the scripts, KDIR means "use my kernel, not one of Debian's".
 kdir := $(or $(KDIR),/lib/modules/$(shell uname -r)/build)
-kbuild = $(MAKE) -C $(kdir) M=$(CURDIR)
+# Kbuild would look for a relative MO in the kernel's folder.
+output := $(abspath $(or $(MO),$(KBUILD_EXTMOD_OUTPUT),.))
+apart := $(filter-out $(CURDIR),$(output))
+kbuild = $(MAKE) -C $(kdir) M=$(CURDIR) MO=$(apart) $(call kernel_toolchain,$(kdir))
 
-.PHONY: modules headers install clean help demo shell test test-all test-slow kunit lint \
-	torture model coverage faults bench pooltop deb
+.PHONY: modules headers install clean help demo shell test test-all test-slow test-builds \
+	kunit lint model torture coverage faults bench pooltop deb
 
-modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel)
+modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel, MO= the output folder)
 	+$(kbuild) modules
 
 headers:
@@ -17,14 +22,19 @@ headers:
 		echo "  Fedora, RHEL:    sudo dnf install kernel-devel-$$(uname -r)"; \
 		echo "  Arch:            sudo pacman -S linux-headers"; \
 		exit 1; } >&2
+ifneq ($(apart),)
+	@awk '$$2 == "LINUX_VERSION_CODE" { exit $$3 < 6 * 65536 + 13 * 256 }' \
+		$(kdir)/include/generated/uapi/linux/version.h || \
+		{ echo "MO= needs Linux 6.13 or later; this kernel would ignore it." >&2; exit 1; }
+endif
 
 # Kbuild skips depmod where the headers have no System.map, as on Debian.
 install: modules	## Install it, and what clients build against
 	+$(kbuild) modules_install
-	packaging/client-files install
-	$(if $(INSTALL_MOD_PATH),,depmod -a $$(modinfo -F vermagic pool_alloc.ko | cut -d' ' -f1))
+	packaging/client-files install $(output)
+	$(if $(INSTALL_MOD_PATH),,depmod -a $$(modinfo -F vermagic $(output)/pool_alloc.ko | cut -d' ' -f1))
 
-clean:			## Remove what was built in this folder
+clean:			## Remove what was built in this folder, or in MO=
 	+$(if $(wildcard $(kdir)/Makefile),$(kbuild) clean)
 	$(MAKE) -C tools/pooltop clean
 
@@ -46,8 +56,13 @@ test-all:		## Run the guest tests on each stock kernel and a debug kernel
 test-slow:		## Run them with KCSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
 	@tests/run $(or $(KERNELS),slow)
 
+<<<<<<< HEAD
 model:			## Search the Spin model of the lock-free paths
 	@tests/model/run
+=======
+test-builds:		## Build in each documented way, with clang, and for other architectures
+	@tests/builds
+>>>>>>> 62548c5 (Build with the kernel's compiler, and with MO=)
 
 kunit:			## Run kunit.py alone
 	@scripts/kunit
