@@ -1,69 +1,96 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Prints the output of bench/measure as tables."""
+"""Prints the output of bench/measure, or bench/results.csv, as tables."""
 
 import argparse
-import os
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import record
+import tables
 from chart import draw
 from results import BadResults, Gauge, read_gauge
-from tables import details, headline, losses
-from targets import targets
+
+TOP = Path(__file__).resolve().parents[2]
+RECORD = TOP / "bench/results.csv"
+PAGE = TOP / "docs/benchmarks.md"
+CHART = TOP / "docs/benchmarks.svg"
 
 MARKED = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
+SECTIONS = {
+    "headline": tables.headline,
+    "groups": tables.groups,
+    "cpus": tables.cpus,
+    "memory": tables.trace_memory,
+    "code": tables.code,
+    "losses": tables.losses,
+    "sources": tables.sources,
+}
 
 
-def machine() -> str:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return f"Measured on {os.cpu_count()} CPUs of: {model[1] if model else os.uname().machine}."
+def read(files: Sequence[Path]) -> list[Gauge]:
+    gauges = [gauge for file in files
+              for gauge in (record.load(file) if file.suffix == ".csv" else [read_gauge(file)])
+              if gauge.rows]
+    if files and not gauges:
+        raise BadResults("no row was measured; bench/results.csv lists the rows of each gauge")
+    return gauges
 
 
-def update(page: Path, gauges: Sequence[Gauge]) -> None:
-    """Rewrites what stands between <!-- bench:SECTION --> and <!-- /bench -->."""
-    sections = {
-        "machine": machine(),
-        "targets": targets(gauges),
-        "headline": headline(gauges),
-        "losses": losses(gauges),
-        **{gauge.name: details(gauge) for gauge in gauges},
-    }
-
-    def refill(match: re.Match[str]) -> str:
-        if match[2] not in sections:
-            raise BadResults(f"{page}: no figures for the section '{match[2]}'")
-        return f"{match[1]}\n{sections[match[2]]}\n\n{match[3]}"
-
-    page.write_text(MARKED.sub(refill, page.read_text(encoding="utf-8")), encoding="utf-8")
-
-
-def report(files: Sequence[Path], chart: Path | None, pages: Sequence[Path]) -> None:
-    gauges = [gauge for gauge in map(read_gauge, files) if gauge.rows]
-    if not gauges:
-        raise BadResults("no row was measured; docs/benchmarks.md lists the rows of each gauge")
-    parts = [*map(details, gauges), losses(gauges)]
+def show(gauges: Sequence[Gauge]) -> None:
+    parts = [*map(tables.details, gauges), tables.losses(gauges)]
     if sum(bool(gauge.headline) for gauge in gauges) > 1:
-        parts.append(headline(gauges))
-    print("\n\n".join(filter(None, [*parts, targets(gauges)])))
+        parts.append(tables.headline(gauges))
+    print("\n\n".join(parts))
 
-    if chart and (svg := draw(gauges)):
-        chart.write_text(svg, encoding="utf-8")
-        print(f"\nChart: {chart}")
-    for page in pages:
-        update(page, gauges)
+
+def write_chart(path: Path, gauges: Sequence[Gauge]) -> None:
+    if svg := draw(gauges):
+        path.write_text(svg, encoding="utf-8")
+        print(f"\nChart: {path}")
+
+
+def write_page(gauges: Sequence[Gauge]) -> None:
+    """Rewrites what stands between <!-- bench:SECTION --> and <!-- /bench -->."""
+    def refill(match: re.Match[str]) -> str:
+        if match[2] not in SECTIONS:
+            raise BadResults(f"{PAGE}: there is no table called '{match[2]}'")
+        return f"{match[1]}\n{SECTIONS[match[2]](gauges)}\n\n{match[3]}"
+
+    PAGE.write_text(MARKED.sub(refill, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def update(measured: Sequence[Gauge], whole: bool) -> None:
+    record.save(RECORD, record.merge(record.load(RECORD), measured, whole))
+    # Read back, so that the page shows the file's figures to the last digit.
+    recorded = record.load(RECORD)
+    write_page(recorded)
+    write_chart(CHART, recorded)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/report", description=__doc__)
-    parser.add_argument("files", metavar="GAUGE.txt", type=Path, nargs="+")
+    parser.add_argument("files", metavar="FILE", type=Path, nargs="*",
+                        help="GAUGE.txt from bench/measure, or a .csv file of recorded figures")
     parser.add_argument("--chart", metavar="SVG", type=Path, help="draw the native headline rows")
-    parser.add_argument("--update", metavar="PAGE", type=Path, action="append", default=[],
-                        help="rewrite the marked sections of a Markdown page")
+    parser.add_argument("--update", action="store_true",
+                        help="put the rows, as measured on this machine, in bench/results.csv, "
+                        "and rewrite the page's tables and chart from that file")
+    parser.add_argument("--whole", action="store_true",
+                        help="with --update, drop the other rows of these gauges")
     args = parser.parse_args()
+    if not args.files and not args.update:
+        parser.error("give a FILE, or --update")
+    if args.update and any(file.suffix == ".csv" for file in args.files):
+        parser.error("--update takes the output of bench/measure only")
     try:
-        report(args.files, args.chart, args.update)
+        if gauges := read(args.files):
+            show(gauges)
+        if args.chart:
+            write_chart(args.chart, gauges)
+        if args.update:
+            update(gauges, args.whole)
     except (BadResults, OSError) as error:
         sys.exit(f"error: {error}")
 

@@ -2,69 +2,79 @@
 """What bench/measure printed, as objects."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-ROW = re.compile(r"\S+/\S+(\s+[a-z]+=\d+(\.\d+)?)+")
+LINE = re.compile(r"\S+/\S+(\s+[a-z]+=\d+(\.\d+)?)+")
+CONTENDERS = ("pool", "kmalloc", "cache", "sheaves", "floor")
 NOISY_PERCENT = 25
 
 
 class BadResults(Exception):
-    """A file is not the output of bench/measure."""
+    """A file does not hold the figures that it should."""
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
-    figures: dict[str, float]
+    costs: dict[str, float]  # by contender
+    system: str
+    cpu: str = ""  # the host's
+    speedup: float | None = None
+    noisy: bool = False
+    locks_per_100: float | None = None
+
+    @property
+    def group(self) -> str:
+        return self.name.partition("/")[0]
 
     @property
     def pool(self) -> float:
-        return self.figures["pool"]
+        return self.costs["pool"]
 
     @property
     def timed(self) -> bool:
-        return not self.name.startswith(("memory/", "code/"))
+        return self.group not in ("memory", "code")
 
     @property
     def rival(self) -> float | None:
-        """The faster of kmalloc and a dedicated cache."""
-        costs = (self.figures[who] for who in ("kmalloc", "cache") if who in self.figures)
-        return min(costs, default=None)
+        """For time, the faster of kmalloc and a dedicated cache. For space, kmalloc."""
+        rivals = ("kmalloc", "cache") if self.timed else ("kmalloc",)
+        return min((self.costs[who] for who in rivals if who in self.costs), default=None)
 
     @property
-    def speedup(self) -> float | None:
-        return self.rival / self.pool if self.rival and self.pool else None
+    def lead(self) -> float | None:
+        """Below 1 where the pool is slower or holds more."""
+        if self.group == "memory" and self.rival and self.pool:
+            return self.rival / self.pool
+        return self.speedup
 
     @property
-    def noisy(self) -> bool:
-        return self.figures.get("spread", 0) > NOISY_PERCENT
-
-    @property
-    def locks_per_100(self) -> float:
-        """An allocation and a free count as one operation."""
-        return 100 * self.figures["locks"] / self.figures["allocs"]
+    def loses(self) -> bool:
+        return self.lead is not None and self.lead < 1
 
     def pool_over(self, who: str) -> float | None:
-        return self.pool / self.figures[who] if self.figures.get(who) else None
+        return self.pool / self.costs[who] if self.costs.get(who) else None
 
 
 @dataclass(frozen=True)
 class Gauge:
     name: str
-    system: str
     rows: list[Row]
 
     @property
-    def unit(self) -> str:
+    def time_unit(self) -> str:
         return "instructions" if self.name.startswith("instructions") else "ns"
 
-    def select(self, pattern: str) -> list[Row]:
-        return [row for row in self.rows if re.match(pattern, row.name)]
+    def unit(self, row: Row) -> str:
+        return {"memory": "KiB", "code": "bytes"}.get(row.group, self.time_unit)
 
-    def speedups(self, pattern: str) -> dict[str, float]:
-        return {row.name: row.speedup for row in self.select(pattern) if row.timed and row.speedup}
+    def select(self, prefix: str) -> list[Row]:
+        return [row for row in self.rows if row.name.startswith(prefix)]
+
+    def speedups(self, prefix: str) -> dict[str, float]:
+        return {row.name: row.speedup for row in self.select(prefix) if row.speedup}
 
     @property
     def headline(self) -> dict[str, float]:
@@ -73,6 +83,23 @@ class Gauge:
     @property
     def headline_mean(self) -> float:
         return geometric_mean(self.headline.values())
+
+
+def parse_row(line: str, system: str) -> Row:
+    name, *fields = line.split()
+    figures = {key: float(value) for key, value in (field.split("=") for field in fields)}
+    scale = 1024 if name.startswith("memory/") else 1
+    row = Row(name, {who: figures[who] / scale for who in CONTENDERS if who in figures}, system)
+    if not row.timed:
+        return row
+    shared = row.group == "cpus" and figures.get("allocs")
+    return replace(
+        row,
+        speedup=row.rival / row.pool if row.rival and row.pool else None,
+        noisy=figures.get("spread", 0) > NOISY_PERCENT,
+        # An allocation and its free count as one operation.
+        locks_per_100=100 * figures.get("locks", 0) / shared if shared else None,
+    )
 
 
 def middle(runs: list[Row]) -> Row:
@@ -88,11 +115,9 @@ def read_gauge(path: Path) -> Gauge:
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith("#"):
             system = line.lstrip("# ")
-        elif ROW.fullmatch(line) and "pool=" in line:
-            name, *fields = line.split()
-            pairs = (field.split("=") for field in fields)
-            figures = {key: float(value) for key, value in pairs}
-            runs.setdefault(name, []).append(Row(name, figures))
+        elif LINE.fullmatch(line) and re.search(r"\spool=", line):
+            row = parse_row(line, system)
+            runs.setdefault(row.name, []).append(row)
         elif line:
             raise BadResults(f"{path}: line {number}: not a row of bench/measure: {line[:80]!r}")
-    return Gauge(path.stem, system, [middle(rows) for rows in runs.values()])
+    return Gauge(path.stem, [middle(rows) for rows in runs.values()])

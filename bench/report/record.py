@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The project's recorded figures: a CSV file with a line for each row of each gauge."""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from results import CONTENDERS, BadResults, Gauge, Row
+
+COLUMNS = ("gauge", "row", "unit", *CONTENDERS, "speedup", "noisy", "locks_per_100", "system",
+           "cpu")
+
+
+def this_cpu() -> str:
+    """Under a hypervisor, one model name covers several generations."""
+    info = dict(re.findall(r"^(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    name = info.get("model name", os.uname().machine)
+    return f"{name} (family {info.get('cpu family', '?')} model {info.get('model', '?')})"
+
+
+def parse_line(line: dict[str, str]) -> Row:
+    def figure(column: str) -> float | None:
+        return float(line[column]) if line[column] else None
+
+    costs = {who: float(line[who]) for who in CONTENDERS if line[who] or who == "pool"}
+    return Row(line["row"], costs, line["system"], line["cpu"], figure("speedup"),
+               line["noisy"] == "yes", figure("locks_per_100"))
+
+
+def load(path: Path) -> list[Gauge]:
+    gauges: dict[str, list[Row]] = {}
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file)
+        if next(reader, None) != list(COLUMNS):
+            raise BadResults(f"{path}: the first line must be {','.join(COLUMNS)}")
+        for cells in filter(None, reader):
+            try:
+                line = dict(zip(COLUMNS, cells, strict=True))
+                gauges.setdefault(line["gauge"], []).append(parse_line(line))
+            except ValueError:
+                raise BadResults(f"{path}: line {reader.line_num}: not a row of figures") from None
+    return [Gauge(name, rows) for name, rows in gauges.items()]
+
+
+def save(path: Path, gauges: Sequence[Gauge]) -> None:
+    def cell(value: float | None) -> str:
+        return "" if value is None else f"{value:.3f}".rstrip("0").rstrip(".")
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        writer.writerows(
+            [gauge.name, row.name, gauge.unit(row),
+             *(cell(row.costs.get(who)) for who in CONTENDERS), cell(row.speedup),
+             "yes" if row.noisy else "", cell(row.locks_per_100), row.system, row.cpu]
+            for gauge in gauges for row in gauge.rows)
+
+
+def merge(recorded: Sequence[Gauge], measured: Sequence[Gauge], whole: bool) -> list[Gauge]:
+    """Measured rows replace their namesakes. A whole gauge drops the rows that it lacks."""
+    cpu = this_cpu()
+    gauges = {gauge.name: {row.name: row for row in gauge.rows} for gauge in recorded}
+    for gauge in measured:
+        kept = {} if whole else gauges.get(gauge.name, {})
+        gauges[gauge.name] = kept | {row.name: replace(row, cpu=cpu) for row in gauge.rows}
+    return [Gauge(name, list(rows.values())) for name, rows in gauges.items()]
