@@ -93,49 +93,6 @@ void *must_alloc(struct kunit *test, struct pool *pool, size_t size)
 	return ptr;
 }
 
-struct pool_stats stats_of(struct pool *pool)
-{
-	struct pool_stats stats;
-
-	pool_get_stats(pool, &stats);
-	return stats;
-}
-
-bool is_filled(const void *ptr, u8 value, size_t size)
-{
-	return !memchr_inv(ptr, value, size);
-}
-
-size_t pile_fill(struct pile *pile, struct pool *pool, size_t size, size_t most, gfp_t gfp)
-{
-	size_t added;
-	void **object;
-
-	for (added = 0; added < most && (object = pool_alloc(pool, size, gfp)); added++) {
-		*object = pile->top;
-		pile->top = object;
-		pile->count++;
-	}
-	return added;
-}
-
-void *pile_pop(struct pile *pile)
-{
-	void **object = pile->top;
-
-	if (object) {
-		pile->top = *object;
-		pile->count--;
-	}
-	return object;
-}
-
-void pile_free(struct pile *pile, size_t most)
-{
-	while (most-- && pile->count)
-		pool_free(pile_pop(pile));
-}
-
 struct remote_call {
 	struct work_struct work;
 	long (*fn)(void *arg);

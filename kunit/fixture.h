@@ -7,6 +7,8 @@
 
 #include <kunit/test.h>
 
+#include "helpers.h"
+
 /*
  * A suite runs on plain pools, which have the production layout even under a sanitizer, on
  * pools as pool_create() makes them in this kernel, or on pools in checking mode.
@@ -30,19 +32,6 @@ struct pool *new_pool(struct kunit *test, size_t limit);
 void destroy_pool(struct kunit *test, struct pool *pool);
 
 void *must_alloc(struct kunit *test, struct pool *pool, size_t size);
-struct pool_stats stats_of(struct pool *pool);
-bool is_filled(const void *ptr, u8 value, size_t size);
-
-/* Objects of one pool, linked through their first word, newest first. */
-struct pile {
-	void *top;
-	size_t count;
-};
-
-/* Returns how many were added before the pool ran out or @most was reached. */
-size_t pile_fill(struct pile *pile, struct pool *pool, size_t size, size_t most, gfp_t gfp);
-void *pile_pop(struct pile *pile);
-void pile_free(struct pile *pile, size_t most);
 
 /* Runs @fn on another CPU. Skips the test if there is none. */
 void on_other_cpu(struct kunit *test, long (*fn)(void *), void *arg);

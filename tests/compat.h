@@ -35,7 +35,7 @@ static inline unsigned long reclaim_state_pages(const struct reclaim_state *stat
  * Real NMIs, where HAVE_TEST_NMI is 1. Between test_nmi_register() and
  * test_nmi_unregister(), every NMI calls @function, and test_nmi_send() raises one.
  * NMIs sent close together may merge. Let the last one land before unregistering.
- * The three calls belong in one source file.
+ * The calls belong in one source file.
  */
 #ifdef CONFIG_X86_LOCAL_APIC
 #include <asm/apic.h>
@@ -44,9 +44,12 @@ static inline unsigned long reclaim_state_pages(const struct reclaim_state *stat
 #define HAVE_TEST_NMI 1
 
 static void (*test_nmi_function)(void) __maybe_unused;
+static atomic_t test_nmi_irqs_off __maybe_unused;
 
 static inline int test_nmi_handler(unsigned int type, struct pt_regs *regs)
 {
+	if (!(regs->flags & X86_EFLAGS_IF))
+		atomic_inc(&test_nmi_irqs_off);
 	test_nmi_function();
 	return NMI_HANDLED;
 }
@@ -66,12 +69,19 @@ static inline void test_nmi_send(unsigned int cpu)
 {
 	apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
 }
+
+/* How many NMIs have landed in code that had interrupts off. */
+static inline unsigned int test_nmi_count_irqs_off(void)
+{
+	return atomic_read(&test_nmi_irqs_off);
+}
 #else
 #define HAVE_TEST_NMI 0
 
 static inline int test_nmi_register(void (*function)(void)) { return 0; }
 static inline void test_nmi_unregister(void) { }
 static inline void test_nmi_send(unsigned int cpu) { }
+static inline unsigned int test_nmi_count_irqs_off(void) { return 0; }
 #endif
 
 #endif /* POOL_TESTS_COMPAT_H */

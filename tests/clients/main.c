@@ -11,6 +11,7 @@
 #include <linux/string.h>
 #include <linux/tick.h>
 
+#include "../../kunit/helpers.h"
 #include "clients.h"
 
 #define DEFERRED_FREE_TIMEOUT	(30 * HZ)
@@ -56,15 +57,13 @@ static int __init run_client(void)
 static int __init wait_until_empty(void)
 {
 	unsigned long deadline = jiffies + DEFERRED_FREE_TIMEOUT;
-	struct pool_stats stats;
 
 	do {
-		pool_get_stats(client_pool, &stats);
-		if (!stats.in_use)
+		if (!stats_of(client_pool).in_use)
 			return 0;
 		msleep(20);
 	} while (time_before(jiffies, deadline));
-	pr_err("%s left %zu bytes in the pool\n", client, stats.in_use);
+	pr_err("%s left %zu bytes in the pool\n", client, stats_of(client_pool).in_use);
 	return -EBUSY;
 }
 

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 6.12 7.3
-# guest: --module tests/probes --file tests/probes/probe.sh
+# guest: --module tests/driver --file tests/driver
 #
 # POOL_ACCOUNT charges a pool's pages to the cgroup that created it.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
 CGROUPS=/sys/fs/cgroup
 MIB=1048576
@@ -15,11 +17,11 @@ enter() {
 	put $$ "$CGROUPS/$1/cgroup.procs"
 }
 
-# create_in CGROUP [PARAMETER]: the script itself ends up in "user".
+# create_in CGROUP [FLAGS]: the script itself ends up in "user".
 create_in() {
 	mkdir -p "$CGROUPS/$1"
 	enter "$1"
-	insmod probe.ko "${2:-account=1}"
+	drive create subject 0 "${2:-$POOL_ACCOUNT}"
 	enter user
 }
 
@@ -32,7 +34,7 @@ charged() {
 
 # event CGROUP NAME
 event() {
-	awk -v name="$2" '$1 == name { print $2 }' "$CGROUPS/$1/memory.events"
+	field "$CGROUPS/$1/memory.events" "$2"
 }
 
 no_dying_cgroups() {
@@ -43,28 +45,28 @@ mount -t cgroup2 cgroup $CGROUPS
 put +memory $CGROUPS/cgroup.subtree_control
 mkdir $CGROUPS/user $CGROUPS/parent
 put +memory $CGROUPS/parent/cgroup.subtree_control
-insmod pool_alloc.ko
+load
 
-create_in owner account=0
-probe alloc 0-8191 2048
+create_in owner 0
+drive alloc 0-8191 2048
 check "a pool without the flag charges nobody" charged owner 0
 check "not its user either" charged user 0
-probe free 0-8191
-rmmod probe
+drive free 0-8191
+drive destroy
 
 create_in owner
-probe alloc 0-8191 2048
+drive alloc 0-8191 2048
 check "small objects are charged to the creator" charged owner 16
-probe alloc 8192-8319 65536
+drive alloc 8192-8319 65536
 check "and large ones" charged owner 24
-probe alloc_atomic 8320-10367 4096
+drive alloc_atomic 8320-10367 4096
 check "and atomic ones" charged owner 32
 check "the cgroup that allocates pays nothing" charged user 0
-probe free 0-8191
-probe trim
+drive free 0-8191
+drive trim
 check "a trim takes the charge off" charged owner 16
-probe free 8192-10367
-rmmod probe
+drive free 8192-10367
+drive destroy
 check "and so does destroy" charged owner 0
 
 # At memory.max, with a process in the cgroup for the OOM killer to find.
@@ -73,39 +75,39 @@ put 8M $CGROUPS/limited/memory.max
 sleep 1000 &
 victim=$!
 put $victim $CGROUPS/limited/cgroup.procs
-probe evict_on_demand
-check "a cache pushes 32 MiB through 8" probe alloc 0-16383 2048
-check "its callback made the room" [ "$(pool_stat probe reclaim_calls)" -gt 0 ]
-check "the pool stayed under memory.max" [ "$(pool_stat probe held)" -le $((8 * MIB)) ]
-probe reset
-probe forget 0-16383
-check "large objects too" probe alloc 0-511 65536
+drive evict_on_demand
+check "a cache pushes 32 MiB through 8" drive alloc 0-16383 2048
+check "its callback made the room" [ "$(pool_stat subject reclaim_calls)" -gt 0 ]
+check "the pool stayed under memory.max" [ "$(pool_stat subject held)" -le $((8 * MIB)) ]
+drive reset
+drive forget 0-16383
+check "large objects too" drive alloc 0-511 65536
 check "nothing was killed" [ "$(event limited oom_kill)" = 0 ]
-probe reset
-rmmod probe
+drive reset
+drive destroy
 
 create_in limited
 fill_limited() {
-	refuses probe alloc 0-16383 2048
+	refuses drive alloc 0-16383 2048
 }
 reports "with no callback, the cgroup's OOM killer runs" 'invoked oom-killer' fill_limited
 check "it kills in the creator's cgroup" [ "$(event limited oom_kill)" = 1 ]
 check "the process is gone" refuses wait $victim
 check "then the allocation fails" stat_is failures_nomem 1
 check "at memory.max" charged limited 8
-probe reset
-check "and the pool works again" probe alloc 0-99 2048
-probe free 0-99
-rmmod probe
+drive reset
+check "and the pool works again" drive alloc 0-99 2048
+drive free 0-99
+drive destroy
 
 create_in parent/removed
-probe alloc 0-4095 2048
+drive alloc 0-4095 2048
 check "the cgroup can be removed under the pool" rmdir $CGROUPS/parent/removed
 check "its parent keeps the charge" charged parent 8
-probe alloc 4096-8191 2048
+drive alloc 4096-8191 2048
 check "and takes new ones" charged parent 16
-probe free 0-8191
-rmmod probe
+drive free 0-8191
+drive destroy
 check "until the pool goes" charged parent 0
-rmmod pool_alloc
-check "nothing pins the dead cgroup" eventually no_dying_cgroups
+unload
+check "nothing pins the dead cgroup" within 30 no_dying_cgroups

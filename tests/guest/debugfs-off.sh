@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash source=/dev/null
+# shellcheck shell=dash
 # The module works on a kernel booted with debugfs=off.
 # kernels: 6.12
-# guest: --module tests/puppet --file tests/puppet/puppet.sh --append debugfs=off
+# guest: --module tests/driver --file tests/driver --append debugfs=off
 
-. /puppet.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
-insmod pool_alloc.ko
-insmod puppet.ko
+load
 check "there is no debugfs" refuses grep -q debugfs /proc/mounts
-check "a pool can be created" puppet create 0 1048576 0 twin
-check "and another of that name" puppet create 1 0 0 twin
-check "it serves allocations" puppet alloc 0 64 10000
-check "up to its limit" refuses puppet alloc 0 64 10000
-puppet evict 0
-check "and past it with a callback" puppet alloc 0 64 100000
-check "the modules unload" rmmod puppet pool_alloc
+check "a pool can be created" drive create twin 1048576
+check "and another of that name" drive @1 create twin
+check "it serves allocations" drive grow 64 10000
+check "up to its limit" refuses drive grow 64 10000
+drive evict_pile_on_demand
+check "and past it with a callback" drive grow 64 100000
+check "the modules unload" unload

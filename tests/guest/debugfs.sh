@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash source=/dev/null
+# shellcheck shell=dash
 # The files in debugfs: their figures, modes and names, and what can be written to them.
 # kernels: 6.1 6.12 7.3
-# guest: --module tests/puppet --file tests/puppet/puppet.sh
+# guest: --module tests/driver --file tests/driver
 
-. /puppet.sh
-POOL_DEBUG=1
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 is() {
 	[ "$1" = "$2" ]
@@ -22,23 +22,18 @@ limit_refuses() {
 	! printf '%b' "$1" 2>/dev/null >main/limit && is "$(cat main/limit)" 1073741824
 }
 
-as_nobody() {
-	su nobody -c "$*"
-}
-
-insmod pool_alloc.ko
-insmod puppet.ko
+load
 cd "$POOLS" || exit
 
 # Figures
 check "pools has its header" is "$(head -n 1 pools | xargs)" \
 	'name held peak_held in_use limit allocs failures'
 check "the default pool is listed" is "$(cell pools default limit)" 0
-puppet create 0 8388608 0 main
-puppet alloc 0 20 1000
-puppet alloc 0 128 10
-puppet alloc 0 8192 2
-check "a size past the maximum fails" refuses puppet alloc 0 2147483648 1
+drive create main 8388608
+drive grow 20 1000
+drive grow 128 10
+drive grow 8192 2
+check "a size past the maximum fails" refuses drive grow 2147483648 1
 check "in_use counts usable sizes" is "$(pool_stat main in_use)" $((24000 + 1280 + 16384))
 check "allocs counts objects" is "$(pool_stat main allocs)" 1012
 check "a failure is counted" is "$(pool_stat main failures)" 1
@@ -58,12 +53,10 @@ check "large objects have a row" is "$(cell main/classes large live)" 2
 check "with their pages" is "$(cell main/classes large held)" 16384
 
 # Modes and addresses
-puppet create 1 0 $POOL_DEBUG checked
-puppet alloc 1 64 5
-check "owners names the call site" grep -qE '^ *5 +320 .*puppet' checked/owners
+drive @1 create checked 0 $POOL_DEBUG
+drive @1 grow 64 5
+check "owners names the call site" grep -qE '^ *5 +320 .*pool_driver' checked/owners
 check "no file is open to group or others" is "$(find . -type f -perm +077)" ''
-mkdir -p /etc
-echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
 chmod 755 /sys/kernel/debug
 check "another user can look into debugfs" as_nobody ls /sys/kernel/debug '>/dev/null'
 check "but cannot read pools" says 'Permission denied' as_nobody cat "$POOLS/pools"
@@ -72,12 +65,12 @@ find . -type f -perm -400 -exec cat {} + >/tmp/everything
 check "no kernel address is shown" refuses grep -E '[0-9a-f]{16}|ptrval' /tmp/everything
 
 # Names
-puppet create 2 0 0 main
-puppet create 3 0 0 main
-puppet create 4 0 0 pools
-puppet create 5 0 0 default
-puppet create 6 0 0 main-2
-puppet alloc 2 8 7
+drive @2 create main
+drive @3 create main
+drive @4 create pools
+drive @5 create default
+drive @6 create main-2
+drive @2 grow 8 7
 check "a second pool of one name gets a suffix" is "$(pool_stat main-2 allocs)" 7
 check "the first keeps its folder" is "$(pool_stat main allocs)" 1012
 check "a third gets the next suffix" [ -f main-3/stats ]
@@ -87,17 +80,17 @@ check "each row of pools is one folder" is "$(awk 'NR > 1 { print $1 }' pools | 
 	"$(find . -mindepth 1 -maxdepth 1 -type d | cut -c 3- | sort | xargs)"
 check "and none is missing" is "$(wc -l <pools)" 9
 for slot in 2 3 4 5 6; do
-	puppet destroy $slot
+	drive @$slot destroy
 done
 check "a destroyed pool's folder goes" [ ! -e main-2 ]
 longest=$(printf '%063d' 0)
 for name in '%s%n%p' 'a"b\c' 'voilà' "$longest"; do
-	puppet create 2 0 0 "$name"
-	puppet create 3 0 0 "$name"
+	drive @2 create "$name"
+	drive @3 create "$name"
 	check "the name $name stays text" grep -qF -e "$name-2 " pools
 	check "and names a folder" [ -f "$name/stats" ]
-	puppet destroy 2
-	puppet destroy 3
+	drive @2 destroy
+	drive @3 destroy
 done
 
 # limit
@@ -110,34 +103,34 @@ for text in '\n' 'lots\n' 'M\n' '-1\n' '1.5M\n' '64X\n' '64M 1\n' '1\n' \
 	check "limit refuses '$(printf %.30s "$text")'" limit_refuses "$text"
 done
 put 1M main/limit
-check "a written limit binds" refuses puppet alloc 0 512 4096
+check "a written limit binds" refuses drive grow 512 4096
 check "held stays under it" [ "$(pool_stat main peak_held)" -le 1048576 ]
 check "the failure is put down to it" is "$(pool_stat main failures_limit)" 1
 put 4M main/limit
-check "a raised limit gives room" puppet alloc 0 512 4096
+check "a raised limit gives room" drive grow 512 4096
 
 # trim
 put 1 main/trim
 check "trim keeps live objects" [ "$(pool_stat main held)" -ge "$(pool_stat main in_use)" ]
-puppet free 0
+drive free_all
 put 1 main/trim
 check "trim gives an empty pool's pages back" is "$(pool_stat main held)" 0
 
 # fail_nth, on a warm cache
-puppet alloc 0 64 100
-puppet free 0
+drive grow 64 100
+drive free_all
 put 5 main/fail_nth
-check "fail_nth spares other pools" puppet alloc 1 64 10
-check "and the allocations before the Nth" puppet alloc 0 64 4
-check "the Nth fails" refuses puppet alloc 0 64 1
-check "once" puppet alloc 0 64 100
+check "fail_nth spares other pools" drive @1 grow 64 10
+check "and the allocations before the Nth" drive grow 64 4
+check "the Nth fails" refuses drive grow 64 1
+check "once" drive grow 64 100
 check "it is counted as injected" is "$(pool_stat main failures_injected)" 1
 put 1 main/fail_nth
 put 0 main/fail_nth
-check "0 calls it off" puppet alloc 0 64 10
+check "0 calls it off" drive grow 64 10
 check "fail_nth refuses a word" refuses put soon main/fail_nth
 check "and a negative number" refuses put -1 main/fail_nth
 
 cd /
-rmmod puppet pool_alloc
+unload
 check "the folder goes with the module" [ ! -e "$POOLS" ]

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 7.3
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --cpus 5 --append isolcpus=3 --append nohz_full=4
 #
 # With no pressure, idle memory decays on every CPU, offline ones too, and the work that
 # does it stays off isolated CPUs.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 load
 
-step create
+step create subject
 for cpu in 0 1 2; do
 	move_to $cpu
 	step use_widely

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: debug
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --icount
 #
 # Each slab and page allocation fails in turn: in module load, pool_create and first use.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 for attribute in failslab/ignore-gfp-wait failslab/verbose fail_page_alloc/ignore-gfp-wait \
 	fail_page_alloc/ignore-gfp-highmem fail_page_alloc/min-order fail_page_alloc/verbose; do

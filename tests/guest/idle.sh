@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 7.3
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --icount
 #
 # An idle pool causes no wake-ups. This guest's clock skips idle time, so minutes are free.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 settles() {
 	trace_background
@@ -21,7 +21,7 @@ settles() {
 }
 
 load
-step create
+step create subject
 step use_widely
 settles 'no live object' 256
 

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.12
-# guest: --module tests/probes --file tests/probes/probe.sh --file tests/probes/init.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --append init_on_alloc=0 --append init_on_free=1 --append kfence.sample_interval=0
 #
 # With init_on_free, an object is wiped as it is freed, and so handed out zeroed.
 
-# shellcheck source=tests/probes/init.sh
-. /init.sh
+# shellcheck source=tests/driver/init.sh
+. /driver/init.sh
 
 behaves none zero

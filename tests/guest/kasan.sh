@@ -1,22 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: debug
-# guest: --module tests/probes --file tests/probes/probe.sh --append kasan_multi_shot
+# guest: --module tests/driver --file tests/driver --append kasan_multi_shot
 #
 # Generic KASAN sees into a pool. The names in comments are the slab cases of the kernel's
 # kasan_test that each part mirrors; docs/sanitizers.md has the comparison.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
 LARGE=8202
 
 out_of_bounds() {
-	reports "out of bounds: $*" 'BUG: KASAN: slab-out-of-bounds in probe_' probe "$@"
+	reports "out of bounds: $*" 'BUG: KASAN: slab-out-of-bounds in slot_' drive "$@"
 }
 
 use_after_free() {
-	reports "use after free: $*" 'BUG: KASAN: (slab-)?use-after-free in probe_' probe "$@"
+	reports "use after free: $*" 'BUG: KASAN: (slab-)?use-after-free in slot_' drive "$@"
 }
 
 # misuse FAULT VERB...: what slab leaves to KASAN, the pool reports itself.
@@ -24,134 +26,133 @@ misuse() {
 	local fault="$1"
 	shift
 
-	reports "$fault: $*" "pool_alloc: probe: $fault" probe "$@"
+	reports "$fault: $*" "pool_alloc: subject: $fault" drive "$@"
 }
 
 # ends_at SLOT SIZE: every byte can be used, and the next cannot.
 ends_at() {
-	probe fill "$1" "$2" 1
+	drive fill "$1" "$2" 1
 	out_of_bounds write "$1" "$2"
 }
 
-insmod pool_alloc.ko
-insmod probe.ko
+load
+drive create subject
 
 # kmalloc_oob_right, kmalloc_big_oob_right, kmalloc_large_oob_right, kmem_cache_oob
 for size in 1 8 13 64 115 128 200 1000 4095 4096 7936 $LARGE 16384; do
-	probe alloc 0-2 "$size"
+	drive alloc 0-2 "$size"
 	ends_at 1 "$size"
-	probe free 0-2
+	drive free 0-2
 done
-probe alloc_64 0
+drive alloc_64 0
 ends_at 0 64
-probe free 0
-probe zalloc 0 115
+drive free 0
+drive zalloc 0 115
 ends_at 0 115
 out_of_bounds write 0 120
 out_of_bounds read 0 128
 
 # ksize_unpoisons_memory: what the pool calls usable, KASAN allows, and no more.
 ends_at 0 "$(measure usable_size 0)"
-probe free 0
+drive free 0
 
 # kmalloc_oob_left
 for size in 15 64 4096 16384; do
-	probe alloc 0-2 $size
+	drive alloc 0-2 $size
 	out_of_bounds read 1 -1
-	probe free 0-2
+	drive free 0-2
 done
 
 # kasan_memchr, kasan_atomics
-probe zalloc 0 120
-reports "out of bounds: memchr" 'BUG: KASAN: slab-out-of-bounds in memchr' probe memchr 0 121 1
+drive zalloc 0 120
+reports "out of bounds: memchr" 'BUG: KASAN: slab-out-of-bounds in memchr' drive memchr 0 121 1
 out_of_bounds atomic_inc 0 120
-probe free 0
+drive free 0
 
 # krealloc_more_oob, krealloc_less_oob, krealloc_large_more_oob, krealloc_large_less_oob
 for sizes in 201:235 235:201 17:23 23:17 8393:8427 8427:8393 100:$LARGE $LARGE:100; do
-	probe alloc 0 "${sizes%:*}"
-	probe realloc 0 "${sizes#*:}"
+	drive alloc 0 "${sizes%:*}"
+	drive realloc 0 "${sizes#*:}"
 	ends_at 0 "${sizes#*:}"
-	probe free 0
+	drive free 0
 done
 
 # kmalloc_uaf, kmalloc_large_uaf
 for size in 10 4096 $LARGE; do
-	probe alloc 0 "$size"
-	probe free 0
+	drive alloc 0 "$size"
+	drive free 0
 	use_after_free read 0 0
 	use_after_free write 0 $((size - 1))
 done
 
 # kmalloc_uaf2: the block is not handed out again at once.
-probe alloc 0 43
-probe free 0
-probe alloc 1-100 43
+drive alloc 0 43
+drive free 0
+drive alloc 1-100 43
 use_after_free read 0 40
-probe free 1-100
-probe alloc 1-100 43
+drive free 1-100
+drive alloc 1-100 43
 use_after_free read 0 40
-probe free 1-100
+drive free 1-100
 
 # krealloc_uaf, ksize_uaf
-probe alloc 0 201
-probe free 0
-reports "realloc of a freed object fails" 'pool_alloc: probe: double free' refuses probe realloc 0 235
+drive alloc 0 201
+drive free 0
+reports "realloc of a freed object fails" 'pool_alloc: subject: double free' refuses drive realloc 0 235
 use_after_free read 0 0
 
 # rcu_uaf, kmem_cache_rcu_uaf
-probe alloc 0 200
-probe fill 0 200 7
+drive alloc 0 200
+drive fill 0 200 7
 check "a reader may use an object until the grace period" gives 7 free_rcu_and_read 0 100
-eventually stat_is in_use 0
+within 30 stat_is in_use 0
 use_after_free read 0 100
 
 # kmem_cache_double_free, kmalloc_double_kzfree
 for size in 200 $LARGE; do
-	probe alloc 0-1 "$size"
-	probe free 0-1
+	drive alloc 0-1 "$size"
+	drive free 0-1
 	misuse 'double free' free 0
 done
-probe alloc 0 16
-probe free_sensitive 0
+drive alloc 0 16
+drive free_sensitive 0
 misuse 'double free' free_sensitive 0
 
 # kmem_cache_invalid_free, kmalloc_large_invalid_free
 for size in 200 $LARGE; do
-	probe alloc 0 "$size"
+	drive alloc 0 "$size"
 	misuse 'interior pointer' free 0 1
-	probe fill 0 "$size"
-	probe free 0
+	drive fill 0 "$size"
+	drive free 0
 done
 
 # kmem_cache_bulk
-probe alloc_bulk 0 200
-probe fill 0-7 200
+drive alloc_bulk 0 200
+drive fill 0-7 200
 ends_at 3 200
-probe free_bulk 0
+drive free_bulk 0
 use_after_free read 3 0
 
 # mempool_*_oob_right. With fail_nth, an object comes from the reserve.
 for size in 123 $LARGE; do
-	probe reserve_create 0 4 "$size"
-	put 1 "$POOLS/probe/fail_nth"
-	probe reserve_alloc 0
+	drive reserve_create 0 4 "$size"
+	put 1 "$POOLS/subject/fail_nth"
+	drive reserve_alloc 0
 	ends_at 0 "$size"
-	probe reserve_free 0
+	drive reserve_free 0
 done
 
 # mempool_*_uaf, mempool_*_double_free: only while the reserve is full.
-probe reserve_alloc 0
-probe reserve_free 0
+drive reserve_alloc 0
+drive reserve_free 0
 use_after_free read 0 0
 misuse 'double free' reserve_free 0
-rmmod probe
+drive destroy
 
 # What slab has no counterpart for.
-insmod probe.ko
-probe alloc 0 64
-probe reset
+drive create subject
+drive alloc 0 64
+drive reset
 use_after_free read 0 0
 check "the pool is sound" ends_empty
-rmmod probe
-rmmod pool_alloc
+unload

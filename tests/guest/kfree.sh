@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 6.12 7.3
-# guest: --module tests/probes --file tests/probes/probe.sh
+# guest: --module tests/driver --file tests/driver
 #
 # kfree() or kfree_rcu() of a pool object is loud, and harms no neighbour.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
 SMALL=64
 LARGE=16384
@@ -25,8 +27,8 @@ slot_at() {
 # A deferred free takes seconds to happen. The kernel warns of the first in its batch.
 give_to_slab() {
 	put 1 /sys/kernel/debug/clear_warn_once
-	probe "$@"
-	eventually logged 'WARNING:'
+	drive "$@"
+	within 30 logged 'WARNING:'
 	sleep 1
 }
 
@@ -34,13 +36,13 @@ reported_thrice() {
 	[ "$(grep -c "$1" /tmp/report)" = 3 ]
 }
 
-insmod pool_alloc.ko
+load
 for verb in kfree kfree_rcu; do
-	insmod probe.ko
-	probe alloc 0-199 $SMALL
-	probe alloc 200-203 $LARGE
-	probe fill 0-199 $SMALL 0x11
-	probe fill 200-203 $LARGE 0x11
+	drive create subject
+	drive alloc 0-199 $SMALL
+	drive alloc 200-203 $LARGE
+	drive fill 0-199 $SMALL 0x11
+	drive fill 200-203 $LARGE 0x11
 
 	# The first object of one page, one inside another page, and a large one.
 	first=$(slot_at 0 0)
@@ -50,26 +52,26 @@ for verb in kfree kfree_rcu; do
 	[ "$KERNEL" != 7.3 ] || check "and names each mistake" reported_thrice 'Not a kmalloc allocation'
 
 	# kfree_rcu() may write to the rcu_head.
-	probe fill "$first,$inner,201" 16 0x11
+	drive fill "$first,$inner,201" 16 0x11
 
 	# Had the pages been freed, these would land on them.
-	probe hoard_pages 0 8192
-	probe release_pages
-	probe zalloc 1000-1999 $SMALL
+	drive hoard_pages 0 8192
+	drive release_pages
+	drive zalloc 1000-1999 $SMALL
 	check "small objects are intact" gives $((200 * SMALL)) count 0-199 $SMALL 0x11
 	check "large objects are intact" gives $((4 * LARGE)) count 200-203 $LARGE 0x11
 
-	probe free 0-203,1000-1999
+	drive free 0-203,1000-1999
 	if [ "$KERNEL" != 7.3 ]; then
-		reports "the pool reports it as the pages go back" 'pool_alloc: probe: passed to kfree' \
-			probe trim
+		reports "the pool reports it as the pages go back" 'pool_alloc: subject: passed to kfree' \
+			drive trim
 		check "for each mistake" reported_thrice 'passed to kfree'
 	fi
 	check "the pool ends empty" ends_empty
-	rmmod probe
+	drive destroy
 done
 
-insmod probe.ko
-probe alloc 0 $SMALL
+drive create subject
+drive alloc 0 $SMALL
 reports "one more kfree" 'WARNING:.*free_large_kmalloc' give_to_slab kfree 0
-reports "the object stays live, and is a leak" 'pool_alloc: probe: leak' probe destroy
+reports "the object stays live, and is a leak" 'pool_alloc: subject: leak' drive destroy

@@ -1,25 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: debug
-# guest: --module tests/probes --file tests/probes/probe.sh --memory 384
+# guest: --module tests/driver --file tests/driver --memory 384
 #
 # kmemleak finds exactly the objects that were leaked. Each case has a size of its own.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
-KMEMLEAK=/sys/kernel/debug/kmemleak
 FAIL_PAGES=/sys/kernel/debug/fail_page_alloc
 
-# scan TIMES: an object is reported once it is five seconds old and two scans found it
-# unreferenced and unchanged. One that hangs from a leaked object takes a third.
+# scan TIMES: lists the size of each leak.
 scan() {
-	sleep 5
-	for _ in $(seq "$1"); do
-		put scan $KMEMLEAK
-	done
+	kmemleak_scan "$1"
 	awk '/^unreferenced object/ { size = $5 + 0 }
-	     size && /\[(probe|pool_alloc)\]/ { print size; size = 0 }' $KMEMLEAK >/tmp/leaks
+	     size && /\[(pool_driver|pool_alloc)\]/ { print size; size = 0 }' $KMEMLEAK >/tmp/leaks
 }
 
 # leaked DESCRIPTION COUNT SIZE
@@ -36,53 +33,53 @@ nothing_else() {
 # from any allocator. Those pages are handed out first, from a per-CPU list for each order.
 skip_recycled_pages() {
 	for order in 3 2 1 0; do
-		probe hoard_pages 0 $((3072 >> order)) $order
+		drive hoard_pages 0 $((3072 >> order)) $order
 	done
 }
 
 # A stale pointer on a stack would hide a leak.
 put stack=off $KMEMLEAK
-insmod pool_alloc.ko
-insmod probe.ko
+load
+drive create subject
 skip_recycled_pages
 
 # The kmalloc objects are large, since stale pointers in slab's sheaves can hide small ones.
 # Not leaks: objects that were reset, freed or are referenced, and what they refer to.
-probe alloc 0-99 40
-probe alloc 100-101 12288
-probe reset
-probe alloc 0-999 48
-probe alloc 1000-1003 20480
-probe free 0-499,1000-1001
-probe free_rcu 500-999,1002-1003
-probe alloc_bulk 0 56
-probe free_bulk 0
-probe forget 0-1003
-probe zalloc 0-99:1/2 40
-probe adopt 0-99:1/2 32 9000
-probe zalloc 100 16384
-probe adopt 100 16376 9000
-probe alloc 102 16
-probe realloc 102 2000
-probe adopt 102 1992 9000
+drive alloc 0-99 40
+drive alloc 100-101 12288
+drive reset
+drive alloc 0-999 48
+drive alloc 1000-1003 20480
+drive free 0-499,1000-1001
+drive free_rcu 500-999,1002-1003
+drive alloc_bulk 0 56
+drive free_bulk 0
+drive forget 0-1003
+drive zalloc 0-99:1/2 40
+drive adopt 0-99:1/2 32 9000
+drive zalloc 100 16384
+drive adopt 100 16376 9000
+drive alloc 102 16
+drive realloc 102 2000
+drive adopt 102 1992 9000
 
 # Leaks. They lie where blocks of another size were, and a batch still points there. The limit
 # cuts short the delay before a freed block reaches a batch.
-probe trim
-put 512K "$POOLS/probe/limit"
-probe alloc 3000-3119 704
-probe free 3000-3119
-probe forget 3000-3119
-put 0 "$POOLS/probe/limit"
-probe zalloc 1000-1299 64
-probe zalloc 1300-1301 8192
-probe zalloc 1302 96
-probe adopt 1302 0 9100
-probe flip 1000-1302
-probe zalloc 1400 112
-probe adopt 1400 64 9200
-probe free 1400
-probe forget 1400
+drive trim
+put 512K "$POOLS/subject/limit"
+drive alloc 3000-3119 704
+drive free 3000-3119
+drive forget 3000-3119
+put 0 "$POOLS/subject/limit"
+drive zalloc 1000-1299 64
+drive zalloc 1300-1301 8192
+drive zalloc 1302 96
+drive adopt 1302 0 9100
+drive flip 1000-1302
+drive zalloc 1400 112
+drive adopt 1400 64 9200
+drive free 1400
+drive forget 1400
 
 reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan 3
 leaked "every leaked small object" 300 64
@@ -91,12 +88,12 @@ leaked "a leaked object" 1 96
 leaked "and the kmalloc object that only it refers to" 1 9100
 leaked "a kmalloc object that only a freed object refers to" 1 9200
 nothing_else
-check "the report names the caller" grep -q 'probe_zalloc+' $KMEMLEAK
+check "the report names the caller" grep -q 'slot_zalloc+' $KMEMLEAK
 
-probe flip 1000-1303,1401
-probe free 1000-1302
-probe kfree 1303,1401
-probe forget 1000-1401
+drive flip 1000-1303,1401
+drive free 1000-1302
+drive kfree 1303,1401
+drive forget 1000-1401
 
 # Survivors of their pool are still followed. The ring of delayed frees still points at these:
 # a pool that gets only single pages gets those that it has just given back.
@@ -105,18 +102,17 @@ put 1 $FAIL_PAGES/min-order
 put 0 $FAIL_PAGES/verbose
 put -1 $FAIL_PAGES/times
 put 100 $FAIL_PAGES/probability
-probe trim
-probe zalloc 2000-2299 88
+drive trim
+drive zalloc 2000-2299 88
 put 0 $FAIL_PAGES/probability
-probe flip 2000-2299
-expect 'pool_alloc: probe: leak' probe destroy
+drive flip 2000-2299
+expect 'pool_alloc: subject: leak' drive destroy
 reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan 2
 leaked "every survivor that nothing refers to" 300 88
 nothing_else
 
-probe flip 1-103:1/2,2000-2299
-probe kfree 1-103:1/2
-probe free 0-102:1/2,2000-2299
-rmmod probe
-rmmod pool_alloc
+drive flip 1-103:1/2,2000-2299
+drive kfree 1-103:1/2
+drive free 0-102:1/2,2000-2299
+unload
 check "kmemleak still takes commands, so it is on" put stack=on $KMEMLEAK

@@ -1,48 +1,49 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: kmsan
-# guest: --module tests/probes --file tests/probes/probe.sh --memory 2048 --timeout 900
+# guest: --module tests/driver --file tests/driver --memory 2048 --timeout 900
 #
 # KMSAN reports the use of pool memory that was never written, and nothing else.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
 uninitialised() {
-	reports "$1" 'BUG: KMSAN: (uninit-value|use-after-free) in probe_branch_on' \
-		probe branch_on "$2" "$3"
+	reports "$1" 'BUG: KMSAN: (uninit-value|use-after-free) in slot_branch_on' \
+		drive branch_on "$2" "$3"
 }
 
-insmod pool_alloc.ko
-insmod probe.ko
+load
+drive create subject
 for size in 24 1000 10000; do
 	last=$((size - 1))
 
-	probe alloc 0 $size
+	drive alloc 0 $size
 	uninitialised "a new object of $size bytes" 0 $last
-	probe fill 0 $last 1
-	check "written bytes can be used" probe branch_on 0 $((last - 1))
+	drive fill 0 $last 1
+	check "written bytes can be used" drive branch_on 0 $((last - 1))
 	uninitialised "the byte after them cannot" 0 $last
-	probe fill 0 $size 1
-	probe free 0
+	drive fill 0 $size 1
+	drive free 0
 
 	# Enough of them to get past any delay before reuse.
 	for _ in 1 2 3; do
-		probe alloc 0-999 $size
-		probe fill 0-999 $size 1
-		probe free 0-999
+		drive alloc 0-999 $size
+		drive fill 0-999 $size 1
+		drive free 0-999
 	done
-	probe alloc 0 $size
+	drive alloc 0 $size
 	uninitialised "a reused object" 0 $last
-	probe free 0
-	probe zalloc 0-999 $size
-	check "zeroed objects can be used" probe branch_on 0-999 $last
+	drive free 0
+	drive zalloc 0-999 $size
+	check "zeroed objects can be used" drive branch_on 0-999 $last
 
-	probe realloc 0 $((size * 3))
-	check "realloc keeps what was initialised" probe branch_on 0 $last
+	drive realloc 0 $((size * 3))
+	check "realloc keeps what was initialised" drive branch_on 0 $last
 	uninitialised "and what it adds is not" 0 $((size * 3 - 1))
-	probe free 0-999
+	drive free 0-999
 done
 check "the pool ends empty" ends_empty
-rmmod probe
-rmmod pool_alloc
+unload

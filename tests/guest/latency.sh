@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.12
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --icount --memory 640 --append init_on_alloc=0 --append preempt=voluntary
 #
 # No lock is held, and interrupts are not off, for a time that grows with the pool: the
 # longest delay of a real-time task, in instructions, at 100,000 and 10 million objects.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 # phase NAME COMMAND...: uses only built-in commands, as a fork would be the longest delay.
 phase() {
@@ -29,35 +29,32 @@ read_tables() {
 	done
 }
 
-measure() {
+measure_delays() {
 	objects=$1
-	step create
-	phase fill step fill "$objects"
-	phase stats step stats
+	step create subject
+	phase fill step grow 32 "$objects"
+	phase stats step stats 32
 	phase free-scattered step thin $((objects / 8))
 	phase debugfs read_tables
 	phase trim-sparse step trim
-	phase refill step fill $((objects / 8))
+	phase refill step grow 32 $((objects / 8))
 	phase free step free_all
 	phase trim step trim
 
 	# As many pages again, in fewer objects, for what works page by page.
-	put 256 $PARAMETERS/size
-	step fill $((objects / 8))
+	step grow 256 $((objects / 8))
 	step free_all
 	phase shrink shrink
-	step fill $((objects / 8))
+	step grow 256 $((objects / 8))
 	phase reset step reset
-	step fill $((objects / 8))
+	step grow 256 $((objects / 8))
 	step free_all
 	phase destroy step destroy
-	put 32 $PARAMETERS/size
 }
 
 # Keeps the page allocator's own batches, which it frees under a lock, short.
 put 1000 /proc/sys/vm/percpu_pagelist_high_fraction
 load
-put 32 $PARAMETERS/size
 sleep 5
 shrink
 step watch_latency
@@ -67,8 +64,8 @@ phase control step hold_a_lock 1000000
 check 'the gauge sees a lock held for a million instructions' \
 	test "$(cut -d' ' -f2 /tmp/control)" -gt 900000
 
-measure 100000
-measure 10000000
+measure_delays 100000
+measure_delays 10000000
 unload
 
 # The allowance is the gauge's resolution, and a tick that happens to fall in the same gap.

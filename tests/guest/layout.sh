@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 7.3
-# guest: --module tests/probes/layout
+# guest: --module tests/layout
 #
 # A client that inlined another layout never runs. Debian's 7.3 has no MODVERSIONS to stop it.
 

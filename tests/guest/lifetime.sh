@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 debug
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --append rcupdate.rcu_expedited=1
 #
 # Pools and modules go away at awkward moments, and leave nothing behind.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 callback_is_running() {
 	grep -q 1 $PARAMETERS/callbacks_running
@@ -15,8 +15,8 @@ callback_is_running() {
 
 # vanish COMMAND...: the command ends the subject pool, in the middle of everything.
 vanish() {
-	step create
-	step fill 10000
+	step create subject
+	step grow 64 10000
 	step add_slow_callback
 	exec 3<"$POOLS/subject/stats" 4<"$POOLS/subject/classes" 5<>"$POOLS/subject/limit" \
 		6>"$POOLS/subject/trim"
@@ -37,8 +37,8 @@ cycle() {
 	for round in $(seq "$1"); do
 		load
 		step use_default_pool "$round"
-		step create
-		step fill 1000
+		step create subject
+		step grow 64 1000
 		unload
 	done
 }
@@ -62,13 +62,13 @@ leaks_under() {
 
 load
 vanish step destroy
-vanish rmmod scenarios
+vanish rmmod pool_driver
 exec 3<"$POOLS/default/stats"
 check 'an open file keeps pool_alloc loaded' refuses rmmod pool_alloc
 exec 3<&-
-insmod /scenarios.ko
+insmod /pool_driver.ko
 
-if [ -e /sys/kernel/debug/kmemleak ]; then
+if [ -e $KMEMLEAK ]; then
 	# Slab and per-CPU memory. Here the sanitizers' own pages would swamp a count.
 	step many_pools 200
 	unload
@@ -78,7 +78,7 @@ if [ -e /sys/kernel/debug/kmemleak ]; then
 fi
 
 # Each bound is at most half of what a leak of one page each time would cost.
-step create
+step create subject
 before=$(unbooked_kib)
 fill_with 4096 400
 check 'the gauge sees 100 pages' refuses lost_under 200

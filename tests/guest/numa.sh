@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 7.3
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --cpus 3 --nodes 3
 #
 # Two nodes with memory, and a third with only a CPU.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 check 'there are three nodes' grep -qx 0-2 /sys/devices/system/node/online
 load
 step numa_local_first

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash source=/dev/null disable=SC2016
+# shellcheck shell=dash disable=SC2016
 # pooltop against the real module: its messages, its reports, and the live view inside tmux.
 # kernels: 6.12
-# guest: --module tests/puppet --file tests/puppet/puppet.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --program pooltop --program jq --program tmux
 
-. /puppet.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 export LANG=C.UTF-8
 
 names() {
@@ -25,14 +26,9 @@ on_screen() {
 	tmux capture-pane -p | grep -qE -e "$1"
 }
 
-# soon COMMAND...: waits for the command to succeed.
+# soon COMMAND...: shows the screen if the command does not come to succeed.
 soon() {
-	for _ in $(seq 300); do
-		"$@" && return
-		sleep 0.1
-	done
-	tmux capture-pane -p
-	return 1
+	within 30 "$@" || { tmux capture-pane -p && false; }
 }
 
 line_is() {
@@ -43,15 +39,13 @@ resize_to() {
 	tmux resize-window -x "$1" -y "$2"
 }
 
-mkdir -p /etc /dev/pts
+mkdir -p /dev/pts
 mount -t devpts pts /dev/pts
-printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/sh >/etc/passwd
 
 # Messages
 check "it says when the module is not loaded" says 'module is not loaded' pooltop
-insmod pool_alloc.ko
-insmod puppet.ko
-check "when the user is not root" says 'only root' su nobody -c pooltop
+load
+check "when the user is not root" says 'only root' as_nobody pooltop
 umount /sys/kernel/debug
 check "when debugfs is not mounted" says 'debugfs is not mounted' pooltop
 mkdir /elsewhere
@@ -67,12 +61,12 @@ done
 check "and a full disk" says 'No space left' sh -c 'pooltop -d 0 >/dev/full'
 
 # Figures
-puppet create 0 8388608 0 big
-puppet create 1 1048576 0 tight
-puppet alloc 0 4096 512
-puppet alloc 0 24 1000
-puppet alloc 0 8192 1
-refuses puppet alloc 1 64 20000
+drive create big 8388608
+drive @1 create tight 1048576
+drive grow 4096 512
+drive grow 24 1000
+drive grow 8192 1
+refuses drive @1 grow 64 20000
 check "the largest pool comes first" [ "$(names)" = 'big tight default ' ]
 check "sorting takes a letter" [ "$(names -s u)" = 'tight big default ' ]
 check "or a word, and reverses" [ "$(names --sort=NAME -r)" = 'tight default big ' ]
@@ -90,7 +84,7 @@ check "and waste" json '.pools[0] | .waste == .held - .in_use and .rate == null'
 check "and classes" json '[.pools[0].classes[] | [.size, .live]] | sort ==
 	[[null, 1], [24, 1000], [4096, 512]]'
 
-(while [ ! -e /tmp/stop ]; do puppet alloc 0 8 100 && puppet free 0; done) &
+(while [ ! -e /tmp/stop ]; do drive grow 8 100 && drive free_all; done) &
 pooltop --json >/tmp/json
 touch /tmp/stop
 wait
@@ -100,7 +94,7 @@ check "an idle one has 0" json '.pools[] | select(.name == "tight") | .rate == 0
 # Names: quotes, UTF-8, broken UTF-8, an 8-bit escape sequence, a right-to-left override
 slot=10
 for name in '"q"\\%s%n' 'voilà-池' 'bad\0377\0303' 'csi\02332J' 'rtl\0342\0200\0256x'; do
-	puppet create $((slot += 1)) 0 0 "$(printf '%b' "$name")"
+	drive @$((slot += 1)) create "$(printf '%b' "$name")"
 done
 pooltop --json -d 0 >/tmp/json
 check "JSON is plain ASCII" only_ascii /tmp/json
@@ -116,16 +110,16 @@ LANG=C pooltop -c -d 0 >/tmp/text
 check "and plain ASCII in the C locale" only_ascii /tmp/text
 
 # The live view
-puppet alloc 0 4096 512
+drive grow 4096 512
 tmux new-session -d -x 80 -y 24 'TERM=screen pooltop -d 0.2; echo "exit $?"; sleep 1000'
 check "the live view lists the pools" soon on_screen '^8 pools: '
 check "in UTF-8" soon on_screen ' voilà-池$'
 check "with the first one's classes" soon on_screen '^ +4096 +2\..M +512 '
-puppet alloc 0 4096 100
+drive grow 4096 100
 check "it follows the pool" soon on_screen '^ +4096 +2\..M +612 '
 tmux send-keys Down
 check "the cursor chooses a pool" soon on_screen '^tight: '
-puppet destroy 1
+drive @1 destroy
 check "which may vanish" soon on_screen '^7 pools: '
 tmux send-keys n R
 check "keys sort" soon line_is 3 ' voilà-池$'
@@ -142,7 +136,7 @@ check "it comes back from one cell" soon line_is 2 'HELD +PEAK +IN-USE'
 
 # Many pools, and pools that come and go
 for slot in $(seq 20 1019); do
-	puppet create "$slot" 0 0 "many$slot"
+	drive "@$slot" create "many$slot"
 done
 check "it shows 1,000 more" soon on_screen '^1007 pools: '
 tmux send-keys n End PPage
@@ -152,12 +146,12 @@ check "q quits" soon on_screen '^exit 0$'
 pooltop --json -d 0 >/tmp/json
 check "JSON has each of them once" json '[.pools[].name] | length == 1007 and (unique | length) == 1007'
 for slot in $(seq 40 1019); do
-	puppet destroy "$slot"
+	drive "@$slot" destroy
 done
 
 # A stale list stands for a pool that goes between the list and its own files.
 cp "$POOLS/pools" /tmp/stale
-puppet destroy 0
+drive destroy
 mount --bind /tmp/stale "$POOLS/pools"
 pooltop --json -d 0 >/tmp/json
 umount "$POOLS/pools"
@@ -166,7 +160,7 @@ check "a pool that goes mid-read is left out" \
 
 rm /tmp/stop
 (while [ ! -e /tmp/stop ]; do
-	for slot in $(seq 20 39); do puppet destroy "$slot" && puppet create "$slot" 0 0 "churn$slot"; done
+	for slot in $(seq 20 39); do drive "@$slot" destroy && drive "@$slot" create "churn$slot"; done
 done) &
 for _ in $(seq 10); do
 	pooltop --json -d 0 || fail "a report failed while pools came and went" >&2
@@ -178,7 +172,7 @@ check "reports stay whole while pools come and go" \
 
 tmux respawn-pane -k 'TERM=screen pooltop -d 0.2; echo "exit $?"; sleep 1000'
 soon on_screen ' pools: '
-rmmod puppet pool_alloc
+unload
 check "the live view ends when the module goes" soon on_screen '^exit 1$'
 check "and says why" on_screen 'module is not loaded|cannot read'
 tmux kill-server

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 6.12 6.12-rt 7.3
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --memory 256
 #
 # Memory goes to whoever needs it, with no OOM kill: the log is searched for one.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 load
 
-echo '# Memory that one class has freed goes to another, and then to another allocator'
-step create
+echo 'Memory that one class has freed goes to another, and then to another allocator'
+step create subject
 fill_with 24 "$(of_ram 60)"
 step free_all
 fill_with 200 "$(of_ram 60)"
@@ -24,7 +24,7 @@ end_demand
 step destroy
 
 for queues in 1 8; do
-	echo "# A cache with no limit, evicting from $queues queues"
+	echo "A cache with no limit, evicting from $queues queues"
 	step cache_create $queues
 	step cache_push "$(of_ram 150)" &
 	step cache_push "$(of_ram 150)"

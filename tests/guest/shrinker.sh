@@ -1,22 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 6.1 6.12 7.3
-# guest: --module tests/scenarios --file tests/scenarios/steps.sh
+# guest: --module tests/driver --file tests/driver
 # guest: --icount --memory 256
 #
 # What the kernel sees of idle memory. The clock counts instructions, so that on a slow
 # host idle decay does not get there first.
 
-# shellcheck source=tests/scenarios/steps.sh
-. /steps.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 
 # Or kswapd would go on for reasons of its own, long after the demand is met.
 put 1000 /proc/sys/vm/percpu_pagelist_high_fraction
 put 0 /proc/sys/vm/watermark_boost_factor
 load
 
-echo '# Releasable pages count as available, and pinned ones do not'
-step create
+echo 'Releasable pages count as available, and pinned ones do not'
+step create subject
 before=$(meminfo MemAvailable) bulk=$(of_ram 50)
 # unavailable_within LOW HIGH: what MemAvailable has lost, in percent of the bulk.
 unavailable_within() {
@@ -34,8 +34,8 @@ check 'idle pages are' unavailable_within -15 20
 step destroy
 check 'a destroyed pool counts for nothing' grep -qx 'nr_kernel_misc_reclaimable 0' /proc/vmstat
 
-echo '# The shrinker takes in proportion to the pressure, and reports what it took'
-step create
+echo 'The shrinker takes in proportion to the pressure, and reports what it took'
+step create subject
 fill_with 256 "$bulk"
 step free_all
 idle=$(pool_kib subject held)

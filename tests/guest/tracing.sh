@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash source=/dev/null
+# shellcheck shell=dash
 # Each tracepoint fires once for each event, inline paths included, and not while it is off.
 # kernels: 6.1 6.12-rt 7.3
-# guest: --module tests/puppet --file tests/puppet/puppet.sh
+# guest: --module tests/driver --file tests/driver
 
-. /puppet.sh
-TRACING=/sys/kernel/tracing
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
 EVENTS=$TRACING/events/pool_alloc
 
 # record EVENT COMMAND...: traces the command into /tmp/trace. EVENT "." is all five.
@@ -31,16 +31,15 @@ pointers() {
 }
 
 cycle() {
-	puppet alloc 0 "$1" "$2"
-	puppet free 0
+	drive grow "$1" "$2"
+	drive free_all
 }
 
-insmod pool_alloc.ko
-insmod puppet.ko
-mount -t tracefs trace $TRACING
+load
+mount_tracing
 check "there are five events" [ "$(cd $EVENTS && echo pool_*)" = \
 	'pool_alloc pool_failure pool_free pool_reclaim pool_refill' ]
-puppet create 0 1048576 0 traced
+drive create traced 1048576
 
 record pool_refill cycle 64 1
 check "a cold cache is refilled" traced 1 'pool_refill: pool=traced size=64 blocks=[1-9]'
@@ -48,10 +47,10 @@ check "a cold cache is refilled" traced 1 'pool_refill: pool=traced size=64 bloc
 cycle 40 10
 record pool_alloc cycle 40 10
 check "allocations from a warm cache are traced, with their caller" \
-	traced 10 'pool_alloc: pool=traced ptr=.* size=40 gfp=GFP_KERNEL.* site=.*\[puppet\]'
+	traced 10 'pool_alloc: pool=traced ptr=.* size=40 gfp=GFP_KERNEL.* site=.*\[pool_driver\]'
 check "and nothing else" traced 10 .
 record pool_free cycle 40 10
-check "so are frees" traced 10 'pool_free: pool=traced ptr=.* site=.*\[puppet\]'
+check "so are frees" traced 10 'pool_free: pool=traced ptr=.* site=.*\[pool_driver\]'
 
 put 0 $TRACING/options/hash-ptr
 for size in 40 4096 20000; do
@@ -62,26 +61,26 @@ done
 put 1 $TRACING/options/hash-ptr
 
 newcomer() {
-	puppet create 1 0 0 '%s%n'
-	puppet alloc 1 8 3
-	puppet destroy 1
+	drive @1 create '%s%n'
+	drive @1 grow 8 3
+	drive @1 destroy
 }
 record pool_alloc newcomer
 check "a pool made meanwhile is traced, and its name outlives it" traced 3 'pool=%s%n ptr='
 
-record pool_failure refuses puppet alloc 0 512 10000
+record pool_failure refuses drive grow 512 10000
 check "a failure is traced, with its cause" traced 1 'pool_failure: pool=traced size=512 .*cause=limit'
 
-puppet evict 0
-record pool_reclaim puppet alloc 0 512 10000
+drive evict_pile_on_demand
+record pool_reclaim drive grow 512 10000
 calls=$(pool_stat traced reclaim_calls)
 check "the callback ran" [ "$calls" -gt 0 ]
 check "and each call is traced" \
-	traced "$calls" 'pool_reclaim: pool=traced callback=evict .*asked=[1-9].* released=[0-9]'
+	traced "$calls" 'pool_reclaim: pool=traced callback=evict_pile .*asked=[1-9].* released=[0-9]'
 
 put '' $TRACING/trace
 cycle 512 10000
 check "nothing is traced while they are off" refuses grep -v '^#' $TRACING/trace
 
 put 1 $EVENTS/enable
-check "the modules unload while they are on" rmmod puppet pool_alloc
+check "the modules unload while they are on" unload

@@ -59,7 +59,7 @@ void actors_destroy(void)
 
 bool actor_enter(struct actor *actor)
 {
-	return !torture_failed() && !atomic_cmpxchg_acquire(&actor->gate, 0, GATE_BUSY);
+	return !checks_failed() && !atomic_cmpxchg_acquire(&actor->gate, 0, GATE_BUSY);
 }
 
 void actor_leave(struct actor *actor)

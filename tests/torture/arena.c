@@ -27,8 +27,8 @@ void arena_get_stats(struct arena *arena, struct pool_stats *stats)
 {
 	pool_get_stats(arena->pool, stats);
 	if (arena->ceiling && max(stats->held, stats->peak_held) > arena->ceiling)
-		torture_fail("%s: held %zu, at most %zu, under a limit of %zu",
-			     arena->name, stats->held, stats->peak_held, arena->ceiling);
+		check_fail("%s: held %zu, at most %zu, under a limit of %zu",
+			   arena->name, stats->held, stats->peak_held, arena->ceiling);
 }
 
 /* Takes the pool's word for its counters, where the ledgers cannot know them. */
@@ -66,7 +66,7 @@ static void audit(struct arena *arena)
 	unsigned long calls;
 
 	collect_ledgers(arena);
-	while (!torture_failed()) {
+	while (!checks_failed()) {
 		bool late = time_after(jiffies, deadline);
 
 		arena_get_stats(arena, &stats);
@@ -76,12 +76,12 @@ static void audit(struct arena *arena)
 		    stats.in_use <= stats.held && stats.held <= stats.peak_held)
 			return;
 		if (late) {
-			torture_fail("%s: in_use %zu for %ld booked, held %zu, peak_held %zu",
-				     arena->name, stats.in_use, total->in_use, stats.held,
-				     stats.peak_held);
-			pr_err(SHOWN "allocs %llu/%llu, failures %llu/%llu, calls %llu/%lu\n",
-			       stats.allocs, total->allocs, stats.failures, total->failures,
-			       stats.reclaim_calls, calls);
+			check_fail("%s: in_use %zu for %ld booked, held %zu, peak_held %zu",
+				   arena->name, stats.in_use, total->in_use, stats.held,
+				   stats.peak_held);
+			note("allocs %llu/%llu, failures %llu/%llu, calls %llu/%lu",
+			     stats.allocs, total->allocs, stats.failures, total->failures,
+			     stats.reclaim_calls, calls);
 		}
 		msleep(20);
 	}
@@ -195,8 +195,8 @@ static void require_no_pages(struct arena *arena, const char *after)
 	pool_trim(arena->pool);
 	arena_get_stats(arena, &stats);
 	if (stats.held)
-		torture_fail("%s: holds %zu bytes after %s and a trim, with %zu in use",
-			     arena->name, stats.held, after, stats.in_use);
+		check_fail("%s: holds %zu bytes after %s and a trim, with %zu in use",
+			   arena->name, stats.held, after, stats.in_use);
 }
 
 static void end_by_trim(struct actor *director, struct arena *arena)
@@ -262,7 +262,7 @@ static void end_arena(struct actor *director, struct arena *arena, struct ending
 {
 	if (arena->is_default)
 		ending = &endings[0];
-	if (!torture_failed()) {
+	if (!checks_failed()) {
 		ending->run(director, arena);
 		ending->count++;
 	}
@@ -296,7 +296,7 @@ void arenas_renew(struct actor *director, unsigned int round)
 			end_arena(director, arena, &endings[2]);
 		else if (one_in(director, 2))
 			end_arena(director, arena, next_ending());
-		if (one_in(director, 3) && !torture_failed())
+		if (one_in(director, 3) && !checks_failed())
 			add_reserve(arena);
 	}
 	if (doomed)
@@ -322,12 +322,12 @@ void arenas_close(struct actor *director)
 {
 	struct arena *arena;
 
-	if (!torture_failed())
+	if (!checks_failed())
 		items_visit(director, survivors, free_item);
 	for (arena = arenas; arena < arenas + NR_ARENAS; arena++) {
 		unregister_callbacks(arena);
 		all_reclaim_calls += atomic_long_read(&arena->reclaim_calls);
-		if (!arena->pool || torture_failed())
+		if (!arena->pool || checks_failed())
 			continue;
 		end_by_trim(director, arena);
 		if (!arena->is_default)
@@ -343,7 +343,7 @@ bool arenas_covered(bool complain)
 		if (endings[i].count)
 			continue;
 		if (complain)
-			torture_fail("no pool was ended as '%s'", endings[i].name);
+			check_fail("no pool was ended as '%s'", endings[i].name);
 		return false;
 	}
 	return true;
@@ -354,7 +354,7 @@ void arenas_print(void)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(endings); i++)
-		pr_info(SHOWN "%-15s %10u\n", endings[i].name, endings[i].count);
-	pr_info(SHOWN "%llu objects, %llu failures, %llu reclaim calls\n",
-		all_allocs, all_failures, all_reclaim_calls);
+		note("%-15s %10u", endings[i].name, endings[i].count);
+	note("%llu objects, %llu failures, %llu reclaim calls",
+	     all_allocs, all_failures, all_reclaim_calls);
 }

@@ -56,7 +56,7 @@ static void run_steps(struct actor *actor, gfp_t gfp, unsigned int burst)
 
 	actor->gfp = gfp;
 	actor->burst = burst;
-	while (n-- && !torture_failed())
+	while (n-- && !checks_failed())
 		operations_step(actor);
 }
 

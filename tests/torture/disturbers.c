@@ -156,7 +156,7 @@ void disturbers_stop(void)
 		if (!disturber->task)
 			continue;
 		kthread_stop(disturber->task);
-		pr_info(SHOWN "%-15s %10llu\n", disturber->name, disturber->actor->steps);
+		note("%-15s %10llu", disturber->name, disturber->actor->steps);
 	}
 	for_each_cpu(cpu, &unplugged_cpus)
 		add_cpu(cpu);

@@ -90,8 +90,8 @@ bool book_alloc(struct actor *actor, struct item *item, struct arena *arena, voi
 	if (!ptr) {
 		ledger->failures++;
 		if (!may_fail(actor, arena, size, gfp))
-			torture_fail("%s: no %zu bytes for a %s with %pGg",
-				     arena->name, size, actor->name, &gfp);
+			check_fail("%s: no %zu bytes for a %s with %pGg",
+				   arena->name, size, actor->name, &gfp);
 		return false;
 	}
 
@@ -101,11 +101,11 @@ bool book_alloc(struct actor *actor, struct item *item, struct arena *arena, voi
 	*item = (struct item){ .ptr = ptr, .arena = arena, .size = size, .usable = usable };
 
 	if (usable < size)
-		torture_fail("%s: %zu bytes have %zu usable", arena->name, size, usable);
+		check_fail("%s: %zu bytes have %zu usable", arena->name, size, usable);
 	else if (!IS_ALIGNED((unsigned long)ptr, align))
-		torture_fail("%s: %zu bytes are not aligned to %zu", arena->name, size, align);
+		check_fail("%s: %zu bytes are not aligned to %zu", arena->name, size, align);
 	else if ((gfp & __GFP_ZERO) && memchr_inv(ptr, 0, usable))
-		torture_fail("%s: %zu bytes, %zu usable, not zeroed", arena->name, size, usable);
+		check_fail("%s: %zu bytes, %zu usable, not zeroed", arena->name, size, usable);
 	return true;
 }
 
@@ -158,17 +158,17 @@ void items_check_all(void)
 	}
 	sort(sorted_items, live, sizeof(*sorted_items), compare_addresses, NULL);
 
-	for (i = 0; i < live && !torture_failed(); i++) {
+	for (i = 0; i < live && !checks_failed(); i++) {
 		const struct item *item = sorted_items[i];
 		size_t usable = pool_usable_size(item->ptr);
 
 		if (i + 1 < live && item->ptr + item->usable > sorted_items[i + 1]->ptr)
-			torture_fail("%s: an object of %zu bytes overlaps one of %zu in %s",
-				     item->arena->name, item->usable, sorted_items[i + 1]->usable,
-				     sorted_items[i + 1]->arena->name);
+			check_fail("%s: an object of %zu bytes overlaps one of %zu in %s",
+				   item->arena->name, item->usable, sorted_items[i + 1]->usable,
+				   sorted_items[i + 1]->arena->name);
 		else if (usable != item->usable)
-			torture_fail("%s: a usable size went from %zu to %zu",
-				     item->arena->name, item->usable, usable);
+			check_fail("%s: a usable size went from %zu to %zu",
+				   item->arena->name, item->usable, usable);
 		item_check(item);
 		cond_resched();
 	}

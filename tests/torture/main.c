@@ -35,26 +35,7 @@ MODULE_PARM_DESC(passed, "The verdict");
 /* Only some rounds free through RCU: the audit after them has to wait for it. */
 bool torture_rcu_round;
 
-static atomic_t failures;
-
-bool torture_failed(void)
-{
-	return atomic_read(&failures);
-}
-
-/* Any context. Stops the test; what goes wrong after the first few faults is noise. */
-void torture_fail(const char *format, ...)
-{
-	struct va_format message = { .fmt = format };
-	va_list args;
-
-	if (atomic_inc_return(&failures) > 4)
-		return;
-	va_start(args, format);
-	message.va = &args;
-	pr_err(SHOWN "FAIL: %pV\n", &message);
-	va_end(args);
-}
+atomic_t check_failures;
 
 static bool everyone_worked(bool complain)
 {
@@ -66,12 +47,12 @@ static bool everyone_worked(bool complain)
 			evictions += actor->steps;
 		} else if (!actor->steps) {
 			if (complain)
-				torture_fail("a %s actor did no work", actor->name);
+				check_fail("a %s actor did no work", actor->name);
 			return false;
 		}
 	}
 	if (!evictions && complain)
-		torture_fail("no callback did any work");
+		check_fail("no callback did any work");
 	return evictions && arenas_covered(complain) &&
 	       operations_covered(contexts_roles(), complain);
 }
@@ -85,14 +66,14 @@ static void run_rounds(struct actor *director)
 		msleep(round_ms / 2 + random_below(director, round_ms));
 
 		actors_hold(ALL_ROLES);
-		if (!torture_failed())
+		if (!checks_failed())
 			arenas_audit(director);
 		director->steps++;
 
 		if (time_after64(get_jiffies_64(), end) &&
 		    everyone_worked(time_after64(get_jiffies_64(), end + OVERTIME)))
 			return;
-		if (torture_failed())
+		if (checks_failed())
 			return;
 		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1);
 		arenas_renew(director, director->steps);
@@ -105,8 +86,8 @@ static int __init torture_init(void)
 	int err = director ? items_create() : -ENOMEM;
 
 	if (!err) {
-		pr_info(SHOWN "seed %llu, %u s, %u CPUs, %u nodes\n",
-			torture_seed, duration, num_online_cpus(), num_online_nodes());
+		note("seed %llu, %u s, %u CPUs, %u nodes",
+		     torture_seed, duration, num_online_cpus(), num_online_nodes());
 		director->gfp = GFP_KERNEL;
 		err = arenas_open(director) ?: contexts_start() ?: disturbers_start();
 		if (!err)
@@ -117,9 +98,9 @@ static int __init torture_init(void)
 		contexts_stop();
 		arenas_close(director);
 		arenas_print();
-		passed = !err && !torture_failed();
-		pr_info(SHOWN "%s after %llu rounds, seed %llu\n", passed ? "passed" : "FAILED",
-			director->steps, torture_seed);
+		passed = !err && !checks_failed();
+		note("%s after %llu rounds, seed %llu", passed ? "passed" : "FAILED",
+		     director->steps, torture_seed);
 	}
 	actors_destroy();
 	items_destroy();

@@ -242,7 +242,7 @@ static bool do_strdup(struct actor *actor)
 	char *copy = pool_strdup(r.pool, source, r.gfp);
 
 	if (copy && strcmp(copy, source))
-		torture_fail("%s: pool_strdup changed %zu bytes", r.arena->name, r.size);
+		check_fail("%s: pool_strdup changed %zu bytes", r.arena->name, r.size);
 	return keep(actor, &r, copy);
 }
 
@@ -323,8 +323,8 @@ static bool resize(struct actor *actor, struct item *item, const struct request 
 			       old.arena->name, item->usable, item->size);
 	}
 	if (request->size >= old.size && request->size <= old.usable)
-		torture_fail("%s: growing from %zu to %zu of %zu usable bytes moved the object",
-			     old.arena->name, old.size, request->size, old.usable);
+		check_fail("%s: growing from %zu to %zu of %zu usable bytes moved the object",
+			   old.arena->name, old.size, request->size, old.usable);
 	if (!book_alloc(actor, item, old.arena, ptr, request->size, request->gfp & ~__GFP_ZERO))
 		return false;
 	book_free(actor, &old);
@@ -373,8 +373,8 @@ static bool do_realloc_zero(struct actor *actor)
 		kept = min(kept, r.size);
 		pattern_check(item.ptr, kept, tag, "pool_realloc");
 		if (memchr_inv(item.ptr + kept, 0, r.size - kept))
-			torture_fail("%s: growing from %zu to %zu bytes did not zero them",
-				     r.arena->name, kept, r.size);
+			check_fail("%s: growing from %zu to %zu bytes did not zero them",
+				   r.arena->name, kept, r.size);
 	}
 	book_free(actor, &item);
 	return require(pool_realloc(r.pool, item.ptr, 0, r.gfp) == ZERO_SIZE_PTR,
@@ -545,7 +545,7 @@ static __always_inline bool hammer(struct actor *actor, const struct request *r,
 	return i == actor->burst || book(actor, NULL, r, NULL);
 
 shared:
-	torture_fail("%s: an object of %zu bytes has two owners", r->arena->name, size);
+	check_fail("%s: an object of %zu bytes has two owners", r->arena->name, size);
 	return false;
 }
 
@@ -694,7 +694,7 @@ bool operations_covered(unsigned long roles, bool complain)
 			    (role_is_nolock_only(role) && !(operations[i].flags & ANY_CONTEXT)))
 				continue;
 			if (complain)
-				torture_fail("no %s did %s", role_names[role], operations[i].name);
+				check_fail("no %s did %s", role_names[role], operations[i].name);
 			return false;
 		}
 	}
@@ -705,12 +705,12 @@ void operations_print(void)
 {
 	unsigned int i;
 
-	pr_info(SHOWN "%-15s %10s %10s %10s %10s %10s\n", "operation", role_names[ROLE_TASK],
-		role_names[ROLE_PREEMPTER], role_names[ROLE_SOFTIRQ], role_names[ROLE_HARDIRQ],
-		role_names[ROLE_NMI]);
+	note("%-15s %10s %10s %10s %10s %10s", "operation", role_names[ROLE_TASK],
+	     role_names[ROLE_PREEMPTER], role_names[ROLE_SOFTIRQ], role_names[ROLE_HARDIRQ],
+	     role_names[ROLE_NMI]);
 	for (i = 0; i < ARRAY_SIZE(operations); i++)
-		pr_info(SHOWN "%-15s %10llu %10llu %10llu %10llu %10llu\n", operations[i].name,
-			times_done(ROLE_TASK, i), times_done(ROLE_PREEMPTER, i),
-			times_done(ROLE_SOFTIRQ, i), times_done(ROLE_HARDIRQ, i),
-			times_done(ROLE_NMI, i));
+		note("%-15s %10llu %10llu %10llu %10llu %10llu", operations[i].name,
+		     times_done(ROLE_TASK, i), times_done(ROLE_PREEMPTER, i),
+		     times_done(ROLE_SOFTIRQ, i), times_done(ROLE_HARDIRQ, i),
+		     times_done(ROLE_NMI, i));
 }

@@ -12,17 +12,17 @@ static void check_call(struct callback *callback, gfp_t gfp)
 	if (may_sleep)
 		might_sleep();
 	if (!READ_ONCE(callback->registered))
-		torture_fail("%s: a callback runs while it is not registered", name);
+		check_fail("%s: a callback runs while it is not registered", name);
 	else if (in_nmi())
-		torture_fail("%s: a callback runs in an NMI", name);
+		check_fail("%s: a callback runs in an NMI", name);
 	else if (in_task() && READ_ONCE(callback->running_in) == current)
-		torture_fail("%s: a callback is re-entered", name);
+		check_fail("%s: a callback is re-entered", name);
 	else if (may_sleep && (!in_task() || irqs_disabled()))
-		torture_fail("%s: a callback gets %pGg where it cannot sleep", name, &gfp);
+		check_fail("%s: a callback gets %pGg where it cannot sleep", name, &gfp);
 	else if (!may_sleep && !(callback->reclaimer.flags & POOL_RECLAIM_ATOMIC))
-		torture_fail("%s: a callback that may sleep gets %pGg", name, &gfp);
+		check_fail("%s: a callback that may sleep gets %pGg", name, &gfp);
 	else if (in_task() && (current->flags & PF_MEMALLOC_NOFS) && (gfp & __GFP_FS))
-		torture_fail("%s: a callback gets __GFP_FS in a NOFS scope", name);
+		check_fail("%s: a callback gets __GFP_FS in a NOFS scope", name);
 }
 
 /* Objects of other arenas go back into another mailbox, or are freed as well. */
@@ -77,7 +77,7 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 		actor_leave(actor);
 	}
 	if (!READ_ONCE(callback->registered))
-		torture_fail("%s: a callback outlived its registration", callback->arena->name);
+		check_fail("%s: a callback outlived its registration", callback->arena->name);
 	return released;
 }
 
@@ -106,7 +106,7 @@ void callback_register(struct callback *callback)
 	WRITE_ONCE(callback->registered, true);
 	err = pool_register_reclaim(callback->arena->pool, &callback->reclaimer);
 	if (err != expected)
-		torture_fail("registering a callback gave %d, not %d", err, expected);
+		check_fail("registering a callback gave %d, not %d", err, expected);
 }
 
 void callback_unregister(struct callback *callback)

@@ -14,12 +14,10 @@
 #include <linux/hash.h>
 #include <linux/mempool.h>
 #include <linux/prandom.h>
-#include <linux/printk.h>
 #include <linux/sizes.h>
 #include <pool_alloc.h>
 
-/* Makes scripts/guest show a line of the log. */
-#define SHOWN "guest| "
+#include "../check.h"
 
 enum role {
 	/* These allocate and free. */
@@ -106,12 +104,6 @@ struct arena {
 extern unsigned long long torture_seed;
 extern unsigned int torture_gap_us, torture_nap_ms;
 extern bool torture_rcu_round;
-
-bool torture_failed(void);
-__printf(1, 2) void torture_fail(const char *format, ...);
-
-#define require(condition, ...) \
-	(likely(condition) || (torture_fail(__VA_ARGS__), false))
 
 /* actor.c */
 extern struct list_head actors;

@@ -2,8 +2,10 @@
 # shellcheck shell=dash
 # init_on_alloc and init_on_free mean for a pool what they mean for slab.
 
-# shellcheck source=tests/probes/probe.sh
-. /probe.sh
+# shellcheck source=tests/driver/driver.sh
+. /driver/driver.sh
+# One CPU, so that a free and the next allocation meet in the same cache.
+move_to 0
 
 SECRET=0xa5
 
@@ -20,31 +22,31 @@ contents() {
 # observe ALLOC FREE SIZE: prints what is left of a secret after the free, and on reuse.
 observe() {
 	# Every other object stays, so that the freed ones' pages do too.
-	probe "$1" 0-511 "$3"
-	probe fill 0-511 "$3" $SECRET
-	probe "$2" 0-511:1/2
+	drive "$1" 0-511 "$3"
+	drive fill 0-511 "$3" $SECRET
+	drive "$2" 0-511:1/2
 	printf '%s ' "$(secrets 0-511:1/2 "$3")"
-	probe "$1" 0-511:1/2 "$3"
+	drive "$1" 0-511:1/2 "$3"
 	contents 0-511:1/2 256 "$3"
-	probe "$2" 0-511
+	drive "$2" 0-511
 }
 
 # left_by VERB...: prints what that way of freeing slots 0-7 leaves of their secrets.
 left_by() {
-	probe alloc 0-15 200
-	probe fill 0-15 200 $SECRET
-	probe copy 0-7 100
-	probe "$@"
+	drive alloc 0-15 200
+	drive fill 0-15 200 $SECRET
+	drive copy 0-7 100
+	drive "$@"
 	# Finishes a deferred free. Other objects keep these pages from the kernel's own wipe.
-	[ "${1%% *}" != free_rcu ] || probe trim
+	[ "${1%% *}" != free_rcu ] || drive trim
 	secrets 100-107 200
-	probe reset
+	drive reset
 }
 
 # behaves AFTER_FREE ON_REUSE
 behaves() {
-	insmod pool_alloc.ko
-	insmod probe.ko
+	load
+	drive create subject
 	for size in 16 24 64 200 4096 16384; do
 		check "slab, $size bytes: $*" [ "$(observe kmalloc kfree $size)" = "$*" ]
 		check "pool, $size bytes: $*" [ "$(observe alloc free $size)" = "$*" ]
@@ -57,9 +59,9 @@ behaves() {
 	check "pool_free_sensitive: none" [ "$(left_by free_sensitive 0-7)" = none ]
 	[ "$1" = some ] || check "pool_reset: none" [ "$(left_by reset)" = none ]
 
-	probe alloc 0-7 200
-	probe fill 0-7 200 $SECRET
-	probe free 0-7
-	probe alloc_bulk 0 200
+	drive alloc 0-7 200
+	drive fill 0-7 200 $SECRET
+	drive free 0-7
+	drive alloc_bulk 0 200
 	check "pool_alloc_bulk: $2" [ "$(contents 0-7 8 200)" = "$2" ]
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Many pools at once, and objects left to the default pool's caches. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/slab.h>
 
@@ -8,14 +8,14 @@
 static void use_briefly(struct pool *pool, unsigned int variety)
 {
 	size_t sizes[] = { 8 + variety % 128, 129 + variety % 4000, 5000 };
-	struct herd herd = {};
+	struct pile pile = {};
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (herd_grow(&herd, pool, sizes[i], 2, GFP_KERNEL) < 2)
-			check(false, "allocating %zu bytes", sizes[i]);
+		if (pile_fill(&pile, pool, sizes[i], 2, GFP_KERNEL) < 2)
+			check_fail("allocating %zu bytes", sizes[i]);
 	}
-	herd_free(&herd);
+	pile_empty(&pile);
 }
 
 /* Every tenth shares its name with the others. */
@@ -29,7 +29,7 @@ static void many_pools(unsigned long n)
 		return;
 	for (i = 0; i < n; i++) {
 		snprintf(name, sizeof(name), "many%u", i % 10 ? i : 0);
-		pools[i] = create_pool(name, 0);
+		pools[i] = create_pool(name, 0, 0);
 	}
 	for_each_online_cpu(cpu) {
 		move_to(cpu);
@@ -63,7 +63,7 @@ static void use_default_pool(unsigned long variety)
 	}
 }
 
-const struct step lifetime_steps[] = {
-	STEP(many_pools), STEP(use_default_pool_here), STEP(use_default_pool),
+const struct verb lifetime_verbs[] = {
+	SCENARIO(many_pools), SCENARIO(use_default_pool_here), SCENARIO(use_default_pool),
 	{}
 };

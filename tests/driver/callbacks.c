@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Awkward reclaim callbacks: at a pool's limit, under the shrinker, and with RAM used up. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/delay.h>
 #include <linux/mm.h>
@@ -18,8 +18,8 @@ struct client {
 	struct pool_reclaimer reclaimer;
 	const struct habit *habit;
 	struct pool *pool;
-	struct mutex herd_lock;	/* never held around an allocation */
-	struct herd herd;
+	struct mutex pile_lock;	/* never held around an allocation */
+	struct pile pile;
 
 	/* Calls in other tasks, such as kswapd, are not counted. */
 	struct task_struct *task;
@@ -42,9 +42,9 @@ static size_t free_some(struct client *client, size_t bytes, gfp_t gfp)
 {
 	unsigned long freed;
 
-	mutex_lock(&client->herd_lock);
-	freed = herd_shrink(&client->herd, DIV_ROUND_UP(bytes, OBJECT_SIZE));
-	mutex_unlock(&client->herd_lock);
+	mutex_lock(&client->pile_lock);
+	freed = pile_shrink(&client->pile, DIV_ROUND_UP(bytes, OBJECT_SIZE));
+	mutex_unlock(&client->pile_lock);
 	return freed * OBJECT_SIZE;
 }
 
@@ -82,9 +82,9 @@ static size_t tread_water(struct client *client, size_t bytes, gfp_t gfp)
 	void *object = freed ? pool_alloc(client->pool, OBJECT_SIZE, gfp | __GFP_NOWARN) : NULL;
 
 	if (object) {
-		mutex_lock(&client->herd_lock);
-		herd_add(&client->herd, object);
-		mutex_unlock(&client->herd_lock);
+		mutex_lock(&client->pile_lock);
+		pile_push(&client->pile, object);
+		mutex_unlock(&client->pile_lock);
 	}
 	return freed;
 }
@@ -178,23 +178,23 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 static bool client_start(struct client *client, const struct habit *habit, size_t limit)
 {
 	*client = (struct client){ .reclaimer.reclaim = reclaim, .habit = habit, .task = current };
-	mutex_init(&client->herd_lock);
-	client->pool = create_pool("awkward", limit);
+	mutex_init(&client->pile_lock);
+	client->pool = create_pool("awkward", limit, 0);
 	if (!client->pool)
 		return false;
-	herd_grow(&client->herd, client->pool, OBJECT_SIZE, SZ_1M / OBJECT_SIZE + 1, GFP_QUIET);
+	pile_fill(&client->pile, client->pool, OBJECT_SIZE, SZ_1M / OBJECT_SIZE + 1, GFP_QUIET);
 	return require(!pool_register_reclaim(client->pool, &client->reclaimer), "registering");
 }
 
 static void client_stop(struct client *client)
 {
 	pool_unregister_reclaim(client->pool, &client->reclaimer);
-	herd_free(&client->herd);
+	pile_empty(&client->pile);
 	pool_destroy(client->pool);
 }
 
 /* Allocates until the pool refuses or has made @calls calls. Returns the last result. */
-static void *alloc_until(struct client *client, unsigned int calls, struct herd *extra, gfp_t gfp)
+static void *alloc_until(struct client *client, unsigned int calls, struct pile *extra, gfp_t gfp)
 {
 	unsigned int before;
 	void **object;
@@ -204,7 +204,7 @@ static void *alloc_until(struct client *client, unsigned int calls, struct herd 
 		object = client->habit->alloc(client->pool, gfp);
 		client->most_calls = max(client->most_calls, client->calls - before);
 		if (object)
-			herd_add(extra, object);
+			pile_push(extra, object);
 		cond_resched();
 	} while (object && client->calls < calls);
 	return object;
@@ -214,7 +214,7 @@ static void callbacks_at_limit(unsigned long unused)
 {
 	const struct habit *habit;
 	struct client client;
-	struct herd extra = {};
+	struct pile extra = {};
 	unsigned int calls;
 	bool served;
 
@@ -229,8 +229,8 @@ static void callbacks_at_limit(unsigned long unused)
 
 		/* This also tells lockdep which locks reclaim takes. */
 		if (run_shrinkers() || client.calls == calls)
-			check(false, "the shrinker reaches a callback that %s", habit->name);
-		herd_free(&extra);
+			check_fail("the shrinker reaches a callback that %s", habit->name);
+		pile_empty(&extra);
 		client_stop(&client);
 	}
 }
@@ -281,7 +281,7 @@ static void callbacks_without_memory(unsigned long unused)
 	struct notifier_block notifier = { .notifier_call = spare_bystander };
 	const struct habit *habit;
 	struct client client;
-	struct herd extra = {};
+	struct pile extra = {};
 	unsigned long before;
 
 	register_oom_notifier(&notifier);
@@ -289,13 +289,13 @@ static void callbacks_without_memory(unsigned long unused)
 	for (habit = habits; habit < habits + ARRAY_SIZE(habits); habit++) {
 		if (!client_start(&client, habit, 0))
 			break;
-		before = client.herd.count;
+		before = client.pile.count;
 		alloc_until(&client, UINT_MAX, &extra, GFP_QUIET | __GFP_RETRY_MAYFAIL);
-		herd_free(&extra);
-		check(client.calls && (habit->helps ? client.herd.count < before / 2 :
+		pile_empty(&extra);
+		check(client.calls && (habit->helps ? client.pile.count < before / 2 :
 						      client.most_calls <= MAX_IDLE_CALLS),
-		      "out of RAM, a callback that %s: up to %u calls, %lu of %lu objects left",
-		      habit->name, client.most_calls, client.herd.count, before);
+		      "out of RAM, a callback that %s: up to %u calls, %zu of %lu objects left",
+		      habit->name, client.most_calls, client.pile.count, before);
 		client_stop(&client);
 	}
 	drop_ballast(ULONG_MAX);
@@ -308,20 +308,21 @@ static void callbacks_in_background(unsigned long unused)
 	static const struct habit habit = { "sleeps", free_some, alloc_plainly, true };
 	unsigned long deadline = jiffies + 20 * HZ;
 	struct client client;
-	struct herd extra = {};
+	struct pile extra = {};
 
 	if (!client_start(&client, &habit, SZ_1M))
 		return;
-	herd_grow(&extra, client.pool, OBJECT_SIZE, SZ_1M, GFP_NOWAIT | __GFP_NOWARN);
+	pile_fill(&extra, client.pool, OBJECT_SIZE, SZ_1M, GFP_NOWAIT | __GFP_NOWARN);
 	while (!stats_of(client.pool).reclaim_calls && time_before(jiffies, deadline))
 		msleep(20);
 	check(!client.calls && stats_of(client.pool).reclaim_calls,
 	      "a failure that cannot sleep runs the callback in another task");
-	herd_free(&extra);
+	pile_empty(&extra);
 	client_stop(&client);
 }
 
-const struct step callback_steps[] = {
-	STEP(callbacks_at_limit), STEP(callbacks_without_memory), STEP(callbacks_in_background),
+const struct verb callback_verbs[] = {
+	SCENARIO(callbacks_at_limit), SCENARIO(callbacks_without_memory),
+	SCENARIO(callbacks_in_background),
 	{}
 };

@@ -1,38 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# For guest scripts that drive the scenarios module.
+# What tests do to the rest of the guest's kernel, and read from it. driver.sh brings this in.
 
-PARAMETERS=/sys/module/scenarios/parameters
 TRACING=/sys/kernel/tracing
+KMEMLEAK=/sys/kernel/debug/kmemleak
 
-load() {
-	insmod /pool_alloc.ko
-	insmod /scenarios.ko
-}
-
-unload() {
-	rmmod scenarios pool_alloc
-}
-
-# step NAME [NUMBER]
-step() {
-	put "${2:-0}" "/sys/kernel/debug/scenarios/$1" || fail "step $*"
-}
-
-# fill_with SIZE KIB: adds that much to the subject pool, in objects of SIZE bytes.
-fill_with() {
-	put "$1" $PARAMETERS/size
-	step fill $(($2 * 1024 / $1))
-}
-
-# move_to CPU: where the following steps run.
+# move_to CPU: where the following commands run.
 move_to() {
 	taskset -p $((1 << $1)) $$ >/dev/null
 }
 
-# pool_kib POOL KEY
-pool_kib() {
-	echo $(($(pool_stat "$1" "$2") / 1024))
+# as_nobody COMMAND
+as_nobody() {
+	mkdir -p /etc
+	printf '%s\n' root:x:0:0::/:/bin/sh nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+	su nobody -c "$*"
 }
 
 # of_ram PERCENT: in KiB.
@@ -56,22 +38,6 @@ shrink() {
 	put 2 /proc/sys/vm/drop_caches
 }
 
-# within SECONDS COMMAND...: waits for the command to succeed.
-within() {
-	local deadline=$(($(cut -d. -f1 /proc/uptime) + $1))
-	shift
-
-	until "$@"; do
-		[ "$(cut -d. -f1 /proc/uptime)" -lt $deadline ] || return 1
-		sleep 0.2
-	done
-}
-
-# holds_at_most POOL KIB
-holds_at_most() {
-	[ "$(pool_stat "$1" held)" -le $(($2 * 1024)) ]
-}
-
 # In KiB: memory that is not free, and that the kernel books to nobody. A pool's is such.
 # kmemleak, on the debug kernel, covers slab and per-CPU memory.
 unbooked_kib() {
@@ -84,9 +50,13 @@ unbooked_kib() {
 		END { print kib }' /proc/meminfo /proc/zoneinfo
 }
 
+mount_tracing() {
+	[ -e $TRACING/trace ] || mount -t tracefs trace $TRACING
+}
+
 # Starts a new trace of the work items and timers that run.
 trace_background() {
-	[ -e $TRACING/trace ] || mount -t tracefs trace $TRACING
+	mount_tracing
 	put 'workqueue_execute_start timer_expire_entry hrtimer_expire_entry' $TRACING/set_event
 	put 4096 $TRACING/buffer_size_kb
 	: >$TRACING/trace
@@ -97,13 +67,18 @@ background_runs() {
 	grep -cE "\[$1\].*\[pool_alloc\]" $TRACING/trace || :
 }
 
-# kmemleak reports an object once it is five seconds old, and two or three scans agree.
-kmemleak_is_silent() {
+# kmemleak_scan TIMES: an object is reported once it is five seconds old and two scans found it
+# unreferenced and unchanged. One that hangs from a leaked object takes a third.
+kmemleak_scan() {
 	sleep 5
-	put scan /sys/kernel/debug/kmemleak
-	put scan /sys/kernel/debug/kmemleak
-	put scan /sys/kernel/debug/kmemleak
-	! grep . /sys/kernel/debug/kmemleak
+	for _ in $(seq "$1"); do
+		put scan $KMEMLEAK
+	done
+}
+
+kmemleak_is_silent() {
+	kmemleak_scan 3
+	! grep . $KMEMLEAK
 }
 
 put 4 /proc/sys/vm/drop_caches # from now on, without a line in the log

@@ -5,7 +5,7 @@
  * that does not yield. With one CPU whose clock counts instructions, it is exact to
  * within PERIOD_NS.
  */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
@@ -60,7 +60,7 @@ void latency_exit(void)
 		kthread_stop(watcher);
 }
 
-const struct step latency_steps[] = {
-	STEP(watch_latency), STEP(hold_a_lock),
+const struct verb latency_verbs[] = {
+	SCENARIO(watch_latency), SCENARIO(hold_a_lock),
 	{}
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What /proc/self/fail-nth does, around a single call. */
-#ifndef POOL_SCENARIOS_FAIL_NTH_H
-#define POOL_SCENARIOS_FAIL_NTH_H
+#ifndef POOL_DRIVER_FAIL_NTH_H
+#define POOL_DRIVER_FAIL_NTH_H
 
 #include <linux/sched.h>
 
@@ -21,4 +21,4 @@ static inline void fail_nth_arm(unsigned int nth) { }
 static inline bool fail_nth_disarm(void) { return false; }
 #endif
 
-#endif /* POOL_SCENARIOS_FAIL_NTH_H */
+#endif /* POOL_DRIVER_FAIL_NTH_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One CPU only allocates and another only frees. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/completion.h>
 #include <linux/workqueue.h>
@@ -15,7 +15,7 @@
 
 struct pipeline {
 	struct work_struct consumer;
-	struct herd parcels[PARCELS];
+	struct pile parcels[PARCELS];
 	struct completion empty, full;	/* each counts parcels */
 	unsigned long consumed;
 };
@@ -29,7 +29,7 @@ static void consume(struct work_struct *work)
 
 	do {
 		wait_for_completion(&line->full);
-		freed = herd_shrink(&line->parcels[i++ % PARCELS], PARCEL);
+		freed = pile_shrink(&line->parcels[i++ % PARCELS], PARCEL);
 		line->consumed += freed;
 		complete(&line->empty);
 	} while (freed);
@@ -37,7 +37,7 @@ static void consume(struct work_struct *work)
 
 static void pipeline(unsigned long n)
 {
-	struct pool *pool = create_pool("pipeline", 0);
+	struct pool *pool = create_pool("pipeline", 0, 0);
 	unsigned long made, left = n;
 	struct pipeline line = {};
 	struct pool_stats stats;
@@ -54,7 +54,7 @@ static void pipeline(unsigned long n)
 	queue_work_on(1, system_long_wq, &line.consumer);
 	do {
 		wait_for_completion(&line.empty);
-		made = herd_grow(&line.parcels[i++ % PARCELS], pool, OBJECT_SIZE,
+		made = pile_fill(&line.parcels[i++ % PARCELS], pool, OBJECT_SIZE,
 				 min_t(unsigned long, left, PARCEL), GFP_KERNEL);
 		left -= made;
 		complete(&line.full);
@@ -71,7 +71,7 @@ static void pipeline(unsigned long n)
 	pool_destroy(pool);
 }
 
-const struct step pipeline_steps[] = {
-	STEP(pipeline),
+const struct verb pipeline_verbs[] = {
+	SCENARIO(pipeline),
 	{}
 };

@@ -1,44 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Calls pool_alloc_nolock() and pool_free_nolock() from an NMI or a hard interrupt.
- * The tests run as the module loads, and it fails to load if one fails.
  *
  * CPU 1 sends the interrupts and CPU 0 takes them, so that they land anywhere in what
  * CPU 0 is doing: an NMI even where the allocator has switched interrupts off.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+#include "driver.h"
 
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
-#include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/smp.h>
 #include <linux/string.h>
-#include <pool_alloc.h>
 
-#ifdef CONFIG_X86_LOCAL_APIC
-#include <asm/apic.h>
-#include <asm/nmi.h>
-#endif
+#include "../compat.h"
 
 #define TARGET_CPU	0
 #define SENDER_CPU	1
 #define TIMEOUT		(60 * HZ)
 #define NR_KEPT		256
 #define BURST		16
-
-static bool nmi;
-module_param(nmi, bool, 0444);
-MODULE_PARM_DESC(nmi, "Use NMIs rather than hard interrupts (x86 only)");
-
-static bool checking;
-module_param(checking, bool, 0444);
-MODULE_PARM_DESC(checking, "Create the pools with POOL_DEBUG");
-
-static unsigned int storm = 1000;
-module_param(storm, uint, 0444);
-MODULE_PARM_DESC(storm, "How many interrupts must land inside the allocator");
+#define STORM		1000	/* how many interrupts must land inside the allocator */
 
 static const size_t small_sizes[] = { 16, 24, 64, 128, 1000, 4096 };
 
@@ -46,15 +29,7 @@ static struct pool *pool;
 static void *kept[NR_KEPT];
 static size_t wanted_size;
 static unsigned int nr_kept;
-static atomic_t errors;
-
-#define expect(condition) ({					\
-	bool ok = (condition);					\
-								\
-	if (!ok && atomic_inc_return(&errors) == 1)		\
-		pr_err("line %d: not true: %s\n", __LINE__, #condition); \
-	ok;							\
-})
+static bool nmi;
 
 /* Interrupts */
 
@@ -62,18 +37,17 @@ typedef void action_fn(void);
 
 static action_fn *pending;
 
-static bool run_pending(void)
+static void run_pending(void)
 {
 	/* Pairs with the release in interrupt(): the action sees what the sender set up. */
 	action_fn *action = smp_load_acquire(&pending);
 
 	if (!action || raw_smp_processor_id() != TARGET_CPU)
-		return false;
-	expect(nmi ? in_nmi() : in_hardirq());
+		return;
+	require_true(nmi ? in_nmi() : in_hardirq());
 	action();
 	/* Pairs with the acquire in interrupt(): the sender sees what the action did. */
 	smp_store_release(&pending, NULL);
-	return true;
 }
 
 static void handle_irq_work(struct irq_work *work)
@@ -89,48 +63,16 @@ static void handle_ipi(void *unused)
 	irq_work_queue(&hard_work);
 }
 
-#ifdef CONFIG_X86_LOCAL_APIC
-static unsigned int with_irqs_off;
-
-static int handle_nmi(unsigned int type, struct pt_regs *regs)
-{
-	if (!run_pending())
-		return NMI_DONE;
-	with_irqs_off += !(regs->flags & X86_EFLAGS_IF);
-	return NMI_HANDLED;
-}
-
-static int claim_nmi(void)
-{
-	return register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME);
-}
-
-static void release_nmi(void)
-{
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	pr_info("%u NMIs came while interrupts were off\n", with_irqs_off);
-}
-
-static void send_nmi(void)
-{
-	preempt_disable();
-	apic->send_IPI_mask(cpumask_of(TARGET_CPU), NMI_VECTOR);
-	preempt_enable();
-}
-#else
-static int claim_nmi(void) { return -EOPNOTSUPP; }
-static void release_nmi(void) { }
-static void send_nmi(void) { }
-#endif
-
 static void send_interrupt(action_fn *action)
 {
 	/* See run_pending(). */
 	smp_store_release(&pending, action);
+	preempt_disable();
 	if (nmi)
-		send_nmi();
+		test_nmi_send(TARGET_CPU);
 	else
 		smp_call_function_single(TARGET_CPU, handle_ipi, NULL, false);
+	preempt_enable();
 }
 
 /* Runs @action in an interrupt on the target CPU, and waits for it. */
@@ -160,17 +102,10 @@ static void *stamp(size_t *object, size_t size)
 
 static void *verified(size_t *object)
 {
-	if (object && expect(*object >= small_sizes[0] && *object <= pool_usable_size(object)))
-		expect(!memchr_inv(object + 1, pattern(object), *object - sizeof(*object)));
+	if (object &&
+	    require_true(*object >= small_sizes[0] && *object <= pool_usable_size(object)))
+		require_true(is_filled(object + 1, pattern(object), *object - sizeof(*object)));
 	return object;
-}
-
-static size_t in_use(void)
-{
-	struct pool_stats stats;
-
-	pool_get_stats(pool, &stats);
-	return stats.in_use;
 }
 
 static void free_kept(void)
@@ -186,13 +121,11 @@ static void free_kept(void)
 static void expect_empty(void)
 {
 	unsigned long deadline = jiffies + TIMEOUT;
-	struct pool_stats stats;
 
-	while (in_use() && expect(time_before(jiffies, deadline)))
+	while (stats_of(pool).in_use && require_true(time_before(jiffies, deadline)))
 		msleep(20);
 	pool_trim(pool);
-	pool_get_stats(pool, &stats);
-	expect(!stats.held);
+	require_true(!stats_of(pool).held);
 }
 
 /* Tests */
@@ -213,11 +146,11 @@ static void refill_in_background(size_t size, unsigned int count)
 	unsigned long deadline = jiffies + TIMEOUT;
 
 	wanted_size = size;
-	while (nr_kept < count && expect(time_before(jiffies, deadline)))
+	while (nr_kept < count && require_true(time_before(jiffies, deadline)))
 		interrupt(alloc_until_failure);
 	if (nr_kept < count)
-		pr_err("got %u of %u objects of %zu bytes\n", nr_kept, count, size);
-	expect(in_use() >= nr_kept * size);
+		note("got %u of %u objects of %zu bytes", nr_kept, count, size);
+	require_true(stats_of(pool).in_use >= nr_kept * size);
 	interrupt(free_kept);
 	expect_empty();
 }
@@ -238,7 +171,7 @@ static void test_large_objects(void)
 
 static void alloc_edge_sizes(void)
 {
-	expect(pool_alloc_nolock(pool, 0) == ZERO_SIZE_PTR);
+	require_true(pool_alloc_nolock(pool, 0) == ZERO_SIZE_PTR);
 	pool_free_nolock(ZERO_SIZE_PTR);
 	pool_free_nolock(NULL);
 }
@@ -256,7 +189,7 @@ static void keep_from_task(void)
 		size_t size = small_sizes[0] << (i % 13);
 
 		kept[i] = stamp(pool_alloc(pool, size, GFP_KERNEL), size);
-		expect(kept[i]);
+		require_true(kept[i]);
 	}
 }
 
@@ -286,7 +219,9 @@ static void test_trim_on_the_heels_of_a_free(void)
 	unsigned long deadline = jiffies + 3 * HZ;
 	unsigned int round;
 
-	for (round = 0; time_before(jiffies, deadline) && expect(!in_use()); round++) {
+	for (round = 0; time_before(jiffies, deadline); round++) {
+		if (!require_true(!stats_of(pool).in_use))
+			break;
 		kept[0] = pool_alloc(pool, small_sizes[0], GFP_KERNEL);
 		send_interrupt(free_first);
 		while (smp_load_acquire(&pending))	/* See run_pending(). */
@@ -295,7 +230,7 @@ static void test_trim_on_the_heels_of_a_free(void)
 		pool_trim(pool);
 	}
 	kept[0] = NULL;
-	pr_info("%u trims\n", round);
+	note("%u trims", round);
 }
 
 static bool inside_allocator;
@@ -315,7 +250,7 @@ static int churn(void *unused)
 			WRITE_ONCE(inside_allocator, true);
 			own[i] = pool_alloc(pool, size, GFP_KERNEL);
 			WRITE_ONCE(inside_allocator, false);
-			expect(stamp(own[i], min(size, small_sizes[2])));
+			require_true(stamp(own[i], min(size, small_sizes[2])));
 		}
 		own[0] = xchg(&kept[round % NR_KEPT], own[0]);
 		for (i = 0; i < count; i++) {
@@ -352,13 +287,17 @@ static void test_storm(void)
 	struct task_struct *task = kthread_run_on_cpu(churn, NULL, TARGET_CPU, "churn/%u");
 	unsigned long deadline = jiffies + TIMEOUT;
 
-	if (!expect(!IS_ERR(task)))
+	if (!require_true(!IS_ERR(task)))
 		return;
-	while ((landed_inside < storm || served < storm) && expect(time_before(jiffies, deadline)))
+	landed_inside = 0;
+	served = 0;
+	refused = 0;
+	while ((landed_inside < STORM || served < STORM) &&
+	       require_true(time_before(jiffies, deadline)))
 		interrupt(replace_some);
 	kthread_stop(task);
-	pr_info("%u interrupts inside the allocator; %u objects served, %u refused\n",
-		landed_inside, served, refused);
+	note("%u interrupts inside the allocator; %u objects served, %u refused",
+	     landed_inside, served, refused);
 	interrupt(free_kept);
 	expect_empty();
 }
@@ -368,33 +307,38 @@ static void (*const tests[])(void) = {
 	test_destroy_after_free, test_trim_on_the_heels_of_a_free, test_storm,
 };
 
-static int __init probe_nolock_init(void)
+static void run_tests(unsigned int flags)
 {
-	struct pool_config config = { .flags = checking ? POOL_DEBUG : 0 };
 	unsigned int i;
-	int err;
 
-	err = set_cpus_allowed_ptr(current, cpumask_of(SENDER_CPU)) ?: nmi ? claim_nmi() : 0;
-	if (err)
-		return err;
-	for (i = 0; i < ARRAY_SIZE(tests) && !atomic_read(&errors); i++) {
-		pr_info("%ps\n", tests[i]);
-		pool = pool_create("nolock", &config);
-		if (expect(pool))
+	move_to(SENDER_CPU);
+	for (i = 0; i < ARRAY_SIZE(tests) && !checks_failed(); i++) {
+		pool = create_pool("nolock", 0, flags);
+		if (pool)
 			tests[i]();
 		pool_destroy(pool);
+		check(!checks_failed(), "%ps", tests[i]);
 	}
-	if (nmi)
-		release_nmi();
-	irq_work_sync(&hard_work);
-	return atomic_read(&errors) ? -EINVAL : 0;
 }
-module_init(probe_nolock_init);
 
-static void __exit probe_nolock_exit(void)
+static void nolock_from_hardirq(unsigned long flags)
 {
+	nmi = false;
+	run_tests(flags);
+	irq_work_sync(&hard_work);
 }
-module_exit(probe_nolock_exit);
 
-MODULE_DESCRIPTION("Tests the any-context calls from NMIs and hard interrupts");
-MODULE_LICENSE("GPL");
+static void nolock_from_nmi(unsigned long flags)
+{
+	nmi = true;
+	if (!require(HAVE_TEST_NMI && !test_nmi_register(run_pending), "handling NMIs"))
+		return;
+	run_tests(flags);
+	test_nmi_unregister();
+	pr_info("%u NMIs came while interrupts were off\n", test_nmi_count_irqs_off());
+}
+
+const struct verb nolock_verbs[] = {
+	SCENARIO(nolock_from_hardirq), SCENARIO(nolock_from_nmi),
+	{}
+};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool at its limit, whose only free memory sits in the cache of another CPU. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/completion.h>
 #include <linux/kthread.h>
@@ -23,40 +23,40 @@ struct spinner {
 };
 
 /* Fills @pool from the other CPU, and frees @n objects there. Returns how many it freed. */
-static unsigned long strand(struct herd *herd, struct pool *pool, unsigned long n)
+static unsigned long strand(struct pile *pile, struct pool *pool, unsigned long n)
 {
 	move_to(OTHER_CPU);
-	herd_fill_to_limit(herd, pool, OBJECT_SIZE);
-	n = herd_shrink(herd, n);
+	pile_fill_to_limit(pile, pool, OBJECT_SIZE);
+	n = pile_shrink(pile, n);
 	move_to(OUR_CPU);
 	return n;
 }
 
 static void limit_with_remote_cache(unsigned long unused)
 {
-	struct pool *pool = create_pool("stranded", LIMIT);
-	struct herd herd = {};
+	struct pool *pool = create_pool("stranded", LIMIT, 0);
+	struct pile pile = {};
 	unsigned long freed, got;
 
 	if (!pool)
 		return;
-	freed = strand(&herd, pool, FEW);
-	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
+	freed = strand(&pile, pool, FEW);
+	got = pile_fill_to_limit(&pile, pool, OBJECT_SIZE);
 	check(freed == FEW && (PADDED ? got >= FEW : got == FEW),
 	      "%lu of the %lu blocks cached on another CPU were had", got, freed);
 
-	freed = strand(&herd, pool, ULONG_MAX);
-	got = herd_fill_to_limit(&herd, pool, OBJECT_SIZE);
+	freed = strand(&pile, pool, ULONG_MAX);
+	got = pile_fill_to_limit(&pile, pool, OBJECT_SIZE);
 	check(got >= freed - (PADDED ? freed / 10 : 0),
 	      "%lu of the %lu blocks freed on another CPU were had", got, freed);
 
-	herd_free(&herd);
-	strand(&herd, pool, ULONG_MAX);
-	herd_fill_to_limit(&herd, pool, 40);
+	pile_empty(&pile);
+	strand(&pile, pool, ULONG_MAX);
+	pile_fill_to_limit(&pile, pool, 40);
 	check(stats_of(pool).held == LIMIT && stats_of(pool).in_use >= LIMIT / 4 * (PADDED ? 1 : 3),
 	      "another class got %zu KiB of them", stats_of(pool).in_use / SZ_1K);
 
-	herd_free(&herd);
+	pile_empty(&pile);
 	check(stats_of(pool).peak_held <= LIMIT, "the limit was never passed");
 	pool_destroy(pool);
 }
@@ -89,15 +89,15 @@ static void check_in_time(struct spinner *spinner, const char *what, unsigned lo
 /* The script turns real-time throttling off, so no worker runs on the other CPU. */
 static void limit_with_spinning_cpu(unsigned long unused)
 {
-	struct pool *pool = create_pool("stranded", LIMIT);
+	struct pool *pool = create_pool("stranded", LIMIT, 0);
 	struct spinner spinner = {};
 	struct task_struct *task;
-	struct herd herd = {};
+	struct pile pile = {};
 	unsigned long start;
 
 	if (!pool)
 		return;
-	strand(&herd, pool, FEW);
+	strand(&pile, pool, FEW);
 	init_completion(&spinner.spinning);
 	task = kthread_run_on_cpu(spin, &spinner, OTHER_CPU, "spinner/%u");
 	if (!require(!IS_ERR(task), "starting the spinner"))
@@ -105,9 +105,9 @@ static void limit_with_spinning_cpu(unsigned long unused)
 	wait_for_completion(&spinner.spinning);
 
 	start = jiffies;
-	herd_grow(&herd, pool, OBJECT_SIZE, 1, GFP_QUIET);
+	pile_fill(&pile, pool, OBJECT_SIZE, 1, GFP_QUIET);
 	check_in_time(&spinner, "an allocation", &start);
-	herd_free(&herd);
+	pile_empty(&pile);
 	pool_trim(pool);
 	check_in_time(&spinner, "pool_trim", &start);
 	pool_destroy(pool);
@@ -115,7 +115,7 @@ static void limit_with_spinning_cpu(unsigned long unused)
 	kthread_stop(task);
 }
 
-const struct step limit_steps[] = {
-	STEP(limit_with_remote_cache), STEP(limit_with_spinning_cpu),
+const struct verb limit_verbs[] = {
+	SCENARIO(limit_with_remote_cache), SCENARIO(limit_with_spinning_cpu),
 	{}
 };

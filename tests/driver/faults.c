@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fails, in turn, each slab and page allocation that a call into the pool makes. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/device.h>
 
@@ -25,14 +25,14 @@ struct attempt {
 /* Whatever went wrong before, a pool that exists must work, and end empty. */
 static void prove_sound(struct pool *pool)
 {
-	struct herd herd = {};
-	bool served = herd_grow(&herd, pool, 48, 2, GFP_KERNEL) == 2 &&
-		      herd_grow(&herd, pool, 9000, 1, GFP_KERNEL);
+	struct pile pile = {};
+	bool served = pile_fill(&pile, pool, 48, 2, GFP_KERNEL) == 2 &&
+		      pile_fill(&pile, pool, 9000, 1, GFP_KERNEL);
 
-	herd_free(&herd);
+	pile_empty(&pile);
 	pool_trim(pool);
 	if (!served || stats_of(pool).held || stats_of(pool).in_use)
-		check(false, "after a failure, the pool works and ends empty");
+		check_fail("after a failure, the pool works and ends empty");
 }
 
 static bool try_create_with(struct attempt *attempt, unsigned int flags)
@@ -78,11 +78,11 @@ static bool try_mempool(struct attempt *attempt, struct pool *pool)
 
 static bool try_first_objects(struct attempt *attempt, struct pool *pool)
 {
-	struct herd herd = {};
-	bool served = ATTEMPT(attempt, herd_grow(&herd, pool, 48, 2, GFP_QUIET) == 2 &&
-				       herd_grow(&herd, pool, 9000, 2, GFP_QUIET) == 2);
+	struct pile pile = {};
+	bool served = ATTEMPT(attempt, pile_fill(&pile, pool, 48, 2, GFP_QUIET) == 2 &&
+				       pile_fill(&pile, pool, 9000, 2, GFP_QUIET) == 2);
 
-	herd_free(&herd);
+	pile_empty(&pile);
 	return served;
 }
 
@@ -101,12 +101,12 @@ static bool try_bulk(struct attempt *attempt, struct pool *pool)
 static bool try_frees(struct attempt *attempt, struct pool *pool)
 {
 	struct { struct rcu_head rcu; } *object = pool_alloc(pool, sizeof(*object), GFP_KERNEL);
-	struct herd herd = {};
+	struct pile pile = {};
 
-	herd_grow(&herd, pool, 20000, 64, GFP_KERNEL);
+	pile_fill(&pile, pool, 20000, 64, GFP_KERNEL);
 	fail_nth_arm(attempt->nth);
 	pool_free_rcu(object, rcu);
-	herd_free(&herd);
+	pile_empty(&pile);
 	attempt->fired = fail_nth_disarm();
 	pool_reset(pool);
 	return true;
@@ -134,7 +134,7 @@ static void fail_each(const struct victim *victim)
 	bool succeeded;
 
 	do {
-		pool = create_pool("fresh", 0);
+		pool = create_pool("fresh", 0, 0);
 		if (!pool)
 			return;
 		attempt.nth++;
@@ -157,7 +157,7 @@ static void fail_each_allocation(unsigned long unused)
 		fail_each(&victims[i]);
 }
 
-const struct step fault_steps[] = {
-	STEP(fail_each_allocation),
+const struct verb fault_verbs[] = {
+	SCENARIO(fail_each_allocation),
 	{}
 };

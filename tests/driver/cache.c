@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A cache in a pool with no limit, named "cache". Only its callback ever evicts. */
-#include "scenarios.h"
+#include "driver.h"
 
 #include <linux/hash.h>
 #include <linux/list.h>
@@ -62,9 +62,9 @@ static void cache_create(unsigned long n)
 	victim_queue = 0;
 	for (i = 0; i < nr_queues; i++)
 		INIT_LIST_HEAD(&queues[i]);
-	pool = create_pool("cache", 0);
+	pool = create_pool("cache", 0, 0);
 	if (pool && pool_register_reclaim(pool, &reclaimer))
-		check(false, "registering the cache's callback");
+		check_fail("registering the cache's callback");
 }
 
 /* Entries of 32 to 2,079 bytes, and now and then one of several pages. */
@@ -102,7 +102,7 @@ static void cache_destroy(unsigned long unused)
 	cache_exit();
 }
 
-const struct step cache_steps[] = {
-	STEP(cache_create), STEP(cache_push), STEP(cache_destroy),
+const struct verb cache_verbs[] = {
+	SCENARIO(cache_create), SCENARIO(cache_push), SCENARIO(cache_destroy),
 	{}
 };

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Freeing from piles that are too large to free without yielding. These calls may sleep. */
+#include "driver.h"
+
+#include <linux/hash.h>
+#include <linux/prandom.h>
+
+#define BETWEEN_YIELDS 64
+
+/* Frees the newest @most objects, or all there are, and returns how many. */
+size_t pile_shrink(struct pile *pile, size_t most)
+{
+	size_t total = min(most, pile->count), left;
+
+	for (left = total; left >= BETWEEN_YIELDS; left -= BETWEEN_YIELDS) {
+		pile_free(pile, BETWEEN_YIELDS);
+		cond_resched();
+	}
+	pile_free(pile, left);
+	return total;
+}
+
+/* Frees all but @survivors objects, each of which is equally likely to stay. */
+void pile_thin(struct pile *pile, size_t survivors)
+{
+	static u64 seed;
+	void **link = &pile->top;
+	struct rnd_state random;
+	size_t unseen;
+
+	prandom_seed_state(&random, ++seed * GOLDEN_RATIO_64);
+	for (unseen = pile->count; unseen; unseen--) {
+		void **object = *link;
+
+		if (reciprocal_scale(prandom_u32_state(&random), unseen) < survivors) {
+			link = object;
+			survivors--;
+		} else {
+			*link = *object;
+			pile->count--;
+			pool_free(object);
+		}
+		if (unseen % BETWEEN_YIELDS == 0)
+			cond_resched();
+	}
+}
