@@ -16,6 +16,8 @@ BEGIN {
 		  "kmemleak: .*(suspected|disabled|Cannot)|not ok [0-9]"
 }
 
+# Of what a test prints, only a failed check counts, and nothing excuses that.
+/\] guest\| +(FAIL: |not ok )/ { complain("a check failed:\n" $0) }
 /\] guest\| / { next }
 context > 0 { print; context-- }
 index($0, signal) { signalled = 1 }
