@@ -6,14 +6,6 @@
 
 export LANG=C.UTF-8
 
-eventually() {
-	for _ in $(seq 200); do
-		"$@" && return
-		sleep 0.1
-	done
-	return 1
-}
-
 # open_terminal NAME [COMMAND]: /tmp/NAME leads to it.
 open_terminal() {
 	tmux new-session -d -s "$1" "${2:-sleep 1000}"
@@ -26,7 +18,7 @@ draws_on() {
 
 # ends_with MESSAGE: of the pooltop that /tmp/watched ran.
 ends_with() {
-	eventually test -s /tmp/status && grep -q "$1" /tmp/errors && [ "$(cat /tmp/status)" = 1 ] &&
+	within 20 test -s /tmp/status && grep -q "$1" /tmp/errors && [ "$(cat /tmp/status)" = 1 ] &&
 		rm /tmp/status
 }
 
@@ -43,7 +35,7 @@ open_terminal spare
 
 # With so long a delay, only the hang-up itself can wake it.
 open_terminal own 'sh /tmp/watched -d 1000'
-eventually draws_on own
+within 20 draws_on own
 tmux kill-session -t own
 check "it ends with its terminal, though SIGHUP is ignored" ends_with 'terminal has gone'
 
@@ -51,7 +43,7 @@ for lost in input output; do
 	open_terminal input
 	open_terminal output
 	setsid sh /tmp/watched -d 0.1 </tmp/input >/tmp/output &
-	eventually draws_on output
+	within 20 draws_on output
 	sleep 1
 	check "in a session of its own, it runs on while no key comes" test ! -e /tmp/status
 	tmux kill-session -t $lost
@@ -61,7 +53,7 @@ done
 
 # A background job that cannot be stopped gets EIO from a terminal that is still there.
 open_terminal job "trap '' TTIN TTOU; set -m; sh /tmp/watched -d 1000 & sleep 1000"
-eventually draws_on job
+within 20 draws_on job
 tmux send-keys -t job x Enter
 check "it ends when it may not read its terminal" ends_with 'terminal has gone'
 
@@ -70,7 +62,7 @@ for report in --once --json; do
 	open_terminal output
 	{
 		tmux kill-session -t output
-		eventually test ! -e /tmp/output
+		within 20 test ! -e /tmp/output
 		sh /tmp/watched -d 0 $report
 	} >/tmp/output
 	check "$report fails on a terminal that has gone" ends_with 'cannot write'
