@@ -75,7 +75,7 @@ torture:		## Run the torture test (DURATION=seconds SEED= KERNEL=)
 	@scripts/guest $(or $(KERNEL),6.12) tests/guest/torture.sh --env DURATION=$(DURATION) \
 		$(if $(SEED),--env SEED=$(SEED)) --timeout $$(($(DURATION) + 300))
 
-coverage:		## Measure line coverage with gcov
+coverage:		## Measure line coverage with gcovr
 	@tests/coverage
 
 faults:			## Check that the tests catch each planted fault
