@@ -13,9 +13,9 @@ obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
 pool_alloc-y := main.o $(addprefix core/, \
-	alloc.o bin.o bulk.o cache.o check.o chunk.o class.o cpus.o debugfs.o defer.o delay.o \
-	depot.o drain.o family.o idle.o ladder.o life.o nolock.o owners.o page.o pressure.o \
-	reclaim.o report.o stats.o)
+	alloc.o bin.o bulk.o cache.o cgroup.o check.o chunk.o class.o cpus.o debugfs.o defer.o \
+	delay.o depot.o drain.o family.o idle.o ladder.o life.o list.o nolock.o owners.o page.o \
+	pressure.o reclaim.o report.o stats.o)
 
 # define_trace.h includes core/trace.h by that name.
 ccflags-y += -I$(src)
@@ -26,3 +26,9 @@ GCOV_PROFILE := y
 $(obj)/main.o: $(src)/pool_alloc.c FORCE
 	$(call if_changed_rule,cc_o_c)
 	$(call cmd,force_checksrc)
+
+# Tells client.mk where this kernel's Module.symvers is after MO=, unless the source is read-only.
+ifneq ($(and $(KBUILD_EXTMOD),$(srcroot),$(KERNELRELEASE)),)
+output-link := $(srcroot)/.output-$(KERNELRELEASE)
+$(shell { rm -f $(output-link); [ $(srcroot) -ef . ] || ln -s $(CURDIR) $(output-link); } 2>/dev/null)
+endif

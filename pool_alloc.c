@@ -37,27 +37,28 @@ struct pool *pool_create(const char *name, const struct pool_config *config)
 }
 EXPORT_SYMBOL_GPL(pool_create);
 
-#if IS_ENABLED(CONFIG_KUNIT)
-EXPORT_SYMBOL_GPL(pool_new);
-#endif
+/* Reports why @pool may not be destroyed or reset by this caller, if it may not. */
+static bool may_be_emptied(struct pool *pool, const char *verb)
+{
+	if (pool == pool_default)
+		pool_report(pool, "refused", "the default pool is shared, and cannot be %s", verb);
+	else if (pool_in_own_callback(pool))
+		pool_report(pool, "refused", "a pool cannot be %s by its own callback", verb);
+	else
+		return true;
+	return false;
+}
 
 void pool_destroy(struct pool *pool)
 {
 	might_sleep();
-	if (pool == pool_default)
-		pool_report(pool, "refused", "the default pool is shared, and cannot be destroyed");
-	else if (pool)
+	if (pool && may_be_emptied(pool, "destroyed"))
 		pool_end(pool);
 }
 EXPORT_SYMBOL_GPL(pool_destroy);
 
 void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
 {
-	void *ptr;
-
-	/* The inline path does not look for a large class at run time. */
-	if (size > POOL_CLASS_MAX && size <= POOL_MAX_SIZE && pool_try_class(pool, size, gfp, &ptr))
-		return ptr;
 	return pool_alloc_object(pool, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc_slow);
@@ -88,6 +89,7 @@ void __pool_free_rcu(const void *ptr, struct rcu_head *head)
 }
 EXPORT_SYMBOL_GPL(__pool_free_rcu);
 
+#undef pool_alloc_nolock
 void *pool_alloc_nolock(struct pool *pool, size_t size)
 {
 	void *ptr;
@@ -119,6 +121,8 @@ EXPORT_SYMBOL_GPL(pool_trim);
 void pool_reset(struct pool *pool)
 {
 	might_sleep();
+	if (!may_be_emptied(pool, "reset"))
+		return;
 	pool_quiesce(pool);
 	pool_free_all(pool);
 	pool_reclaim_pause(pool, false);
@@ -134,6 +138,7 @@ static void put_resources(void)
 		destroy_workqueue(pool_wq);
 	pool_batches_exit();
 	kmem_cache_destroy(pool_descriptors);
+	pool_classes_exit();
 }
 
 static int __init get_resources(void)
@@ -143,11 +148,14 @@ static int __init get_resources(void)
 	pool_descriptors = kmem_cache_create("pool_alloc", size, 0, SLAB_HWCACHE_ALIGN, NULL);
 	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	pool_callback_wq = alloc_workqueue("pool_callbacks", WQ_UNBOUND, 0);
-	return pool_descriptors && pool_wq && pool_callback_wq ? pool_batches_init() : -ENOMEM;
+	if (!pool_descriptors || !pool_wq || !pool_callback_wq)
+		return -ENOMEM;
+	return pool_classes_init() ?: pool_batches_init();
 }
 
 static void tear_down(void)
 {
+	pool_pressure_exit();
 	pool_defer_exit();
 	pool_end_all();
 	pool_debugfs_exit();
@@ -159,13 +167,13 @@ static int __init pool_alloc_init(void)
 {
 	int error;
 
-	pool_classes_init();
 	pool_defer_init();
 	error = get_resources() ?: pool_cpus_init();
-	if (error) {
-		put_resources();
-		return error;
-	}
+	if (error)
+		goto no_cpus;
+	error = pool_pressure_init();
+	if (error)
+		goto no_pressure;
 
 	pool_debugfs_init();
 	pool_default = pool_create("default", NULL);
@@ -174,6 +182,12 @@ static int __init pool_alloc_init(void)
 		return -ENOMEM;
 	}
 	return 0;
+
+no_pressure:
+	pool_cpus_exit();
+no_cpus:
+	put_resources();
+	return error;
 }
 
 /* Built in, it is ready before the drivers that use it. */

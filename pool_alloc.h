@@ -74,7 +74,7 @@ struct pool *devm_pool_create(struct device *dev, const char *name,
  * Waits for deferred frees and running callbacks, and unregisters the callbacks. Objects
  * that are still live are reported as a leak. They stay valid, and may still be freed.
  *
- * Context: May sleep. Not from one of the pool's callbacks.
+ * Context: May sleep. Refused for pool_default, and from one of the pool's own callbacks.
  */
 void pool_destroy(struct pool *pool);
 
@@ -86,8 +86,8 @@ void pool_destroy(struct pool *pool);
  *	%__GFP_ACCOUNT unless the pool has %POOL_ACCOUNT. %__GFP_ZERO clears the whole
  *	usable size. %__GFP_NOFAIL goes past the limit rather than fail.
  *
- * The object is aligned to 8, and to the largest power of two that divides @size, up to
- * a page. A direct call is inlined; the function's address can be taken too.
+ * The object is aligned to 8, and to the largest power of two that divides @size.
+ * A direct call is inlined; the function's address can be taken too.
  *
  * Context: Wherever kmalloc() is legal with @gfp. May run the pool's reclaim callbacks.
  * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL.
@@ -112,7 +112,8 @@ static __always_inline void *pool_zalloc(struct pool *pool, size_t size, gfp_t g
  * pool_free() - free an object of any pool
  * @ptr: the object, NULL or %ZERO_SIZE_PTR
  *
- * An address that is no pool's, and an immediate second free, are reported and ignored.
+ * An address that is no pool's, and an immediate second free, are reported and ignored. So is
+ * any second free of an object over 4096 bytes, until its block is reused.
  * A direct call is inlined; the function's address can be taken too.
  *
  * Context: Wherever kfree() is legal, on any CPU. Never sleeps.
@@ -155,7 +156,7 @@ size_t pool_usable_size(const void *ptr);
  *
  * Return: A pointer to @type, or NULL.
  */
-#define pool_alloc_obj(pool, type, gfp) ((typeof(type) *)pool_alloc(pool, sizeof(type), gfp))
+#define pool_alloc_obj(pool, type, gfp) pool_alloc_objs(pool, type, 1, gfp)
 
 /**
  * pool_zalloc_obj() - pool_alloc_obj(), cleared
@@ -177,7 +178,7 @@ size_t pool_usable_size(const void *ptr);
  * Return: A pointer to @type, or NULL, also when the size overflows.
  */
 #define pool_alloc_objs(pool, type, n, gfp) \
-	((typeof(type) *)pool_alloc_counted(pool, size_mul(sizeof(type), n), gfp))
+	((typeof(type) *)pool_alloc_typed(pool, size_mul(sizeof(type), n), __alignof__(type), gfp))
 
 /**
  * pool_zalloc_objs() - pool_alloc_objs(), cleared
@@ -201,9 +202,9 @@ size_t pool_usable_size(const void *ptr);
  * Return: A pointer to @type, or NULL, also when the size overflows.
  */
 #define pool_zalloc_flex(pool, type, member, n, gfp)					\
-	((typeof(type) *)pool_alloc_counted(pool,					\
+	((typeof(type) *)pool_alloc_typed(pool,						\
 		size_add(sizeof(type), size_mul(sizeof_field(type, member[0]), n)),	\
-		(gfp) | __GFP_ZERO))
+		__alignof__(type), (gfp) | __GFP_ZERO))
 
 /**
  * pool_realloc() - change an object's size, by the rules of krealloc()
@@ -221,6 +222,14 @@ size_t pool_usable_size(const void *ptr);
  */
 void * __must_check pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp);
 
+static __always_inline void * __must_check
+pool_realloc_inline(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
+{
+	return pool_bounded_old(pool_realloc(pool, ptr, size, gfp));
+}
+
+#define pool_realloc(pool, ptr, size, gfp) pool_realloc_inline(pool, ptr, size, gfp)
+
 /**
  * pool_memdup() - copy memory into a new object
  * @pool: the pool
@@ -231,6 +240,14 @@ void * __must_check pool_realloc(struct pool *pool, const void *ptr, size_t size
  * Return: As for pool_alloc().
  */
 void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp);
+
+static __always_inline void *
+pool_memdup_inline(struct pool *pool, const void *src, size_t size, gfp_t gfp)
+{
+	return pool_bounded_new(pool_memdup(pool, src, size, gfp), size);
+}
+
+#define pool_memdup(pool, src, size, gfp) pool_memdup_inline(pool, src, size, gfp)
 
 /**
  * pool_strdup() - copy a string into a new object
@@ -297,6 +314,13 @@ do {											\
  */
 void *pool_alloc_nolock(struct pool *pool, size_t size);
 
+static __always_inline void *pool_alloc_nolock_inline(struct pool *pool, size_t size)
+{
+	return pool_bounded_new(pool_alloc_nolock(pool, size), size);
+}
+
+#define pool_alloc_nolock(pool, size) pool_alloc_nolock_inline(pool, size)
+
 /**
  * pool_free_nolock() - free where no lock may be taken
  * @ptr: as for pool_free(), from any of the calls that allocate
@@ -326,8 +350,8 @@ mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size);
  * @reclaim: frees about @bytes of the pool's objects, and returns how many bytes it freed,
  *	or 0 if it has nothing to give. It obeys @gfp as a shrinker would. It can run inside
  *	any allocation in the system, so it only trylocks a lock that is held around one.
- *	It may free and allocate, holds no lock of the pool, and is never re-entered in
- *	one task, though several tasks may run it at once.
+ *	It may free and allocate, and create and destroy other pools. It holds no lock of the
+ *	pool, and is never re-entered in one task, though several tasks may run it at once.
  * @flags: %POOL_RECLAIM_ATOMIC
  *
  * The client leaves all other fields zero.
@@ -346,8 +370,8 @@ struct pool_reclaimer {
  * @pool: the pool
  * @reclaimer: the callback
  *
- * Callbacks run in order of registration, at the pool's limit and under system-wide
- * memory pressure.
+ * Callbacks run in order of registration: at the pool's limit, and when the cgroup or a
+ * NUMA node that has the pool's pages is short of memory.
  *
  * Return: 0, -EBUSY if @reclaimer is registered, or -EINVAL if it has no function or an
  * unknown flag.
@@ -379,7 +403,7 @@ size_t pool_trim(struct pool *pool);
  * Waits for deferred frees and running callbacks. The time grows with the number of pages,
  * which the pool keeps for reuse.
  *
- * Context: May sleep. Not from one of the pool's callbacks.
+ * Context: May sleep. Refused for pool_default, and from one of the pool's own callbacks.
  */
 void pool_reset(struct pool *pool);
 

@@ -53,6 +53,19 @@ static bool inject_failure(struct pool *pool, size_t size)
 	return pool_is_nth(pool);
 }
 
+/* A large block starts a page, so that page's mark can say whether the block is in use. */
+static void mark_large(struct page *page, bool live)
+{
+	unsigned int mark = pool_page_mark(page) & ~POOL_MARK_LIVE;
+
+	pool_page_set_mark(page, live ? mark | POOL_MARK_LIVE : mark);
+}
+
+static bool is_marked_large(const struct pool_place *place)
+{
+	return place->class >= POOL_NR_SMALL && !place->pool->check;
+}
+
 /* Turns a block into the caller's object. */
 void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site)
 {
@@ -70,6 +83,8 @@ void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsi
 		pool_locate(block, &place);
 		memset(block, 0, pool_block_size(&place));
 	}
+	if (size > POOL_CLASS_MAX && !pool->check)
+		mark_large(virt_to_page(block), true);
 	trace_pool_alloc(pool, object, size, gfp, site);
 	return object;
 }
@@ -92,22 +107,47 @@ static noinline void *alloc_object(struct pool *pool, size_t size, gfp_t gfp, un
 	return pool_hand_out(pool, block, size, gfp, site);
 }
 
+/* The inline allocation, for any size from 1 to POOL_MAX_SIZE. */
+static __always_inline bool try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+{
+	if (!pool_try_block(pool, size, gfp, ptr))
+		return false;
+	if (size > POOL_CLASS_MAX)
+		mark_large(virt_to_page(*ptr), true);
+	if (want_init_on_alloc(gfp))
+		pool_zero_block(*ptr, pool_class_of(size));
+	return true;
+}
+
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 {
 	void *ptr;
 
-	if (likely(size - 1 < POOL_MAX_SIZE) &&
-	    pool_cache_swap(pool_slot(pool, pool_class_of(size)), NULL) &&
-	    pool_try_class(pool, size, gfp, &ptr))
-		return ptr;
+	if (likely(size - 1 < POOL_MAX_SIZE)) {
+		if (size > POOL_CLASS_MAX && try_alloc(pool, size, gfp, &ptr))
+			return ptr;
+		if (pool_cache_swap(pool_slot(pool, pool_class_of(size)), NULL) &&
+		    try_alloc(pool, size, gfp, &ptr))
+			return ptr;
+	}
 	return alloc_object(pool, size, gfp, site);
 }
 
-/* pool_locate() for a pointer that a client says is a live object. Reports what is not. */
-bool pool_find(const void *ptr, struct pool_place *place)
+/* Out of line, and with no report or other effect, so that the compiler can drop the call. */
+size_t pool_bound_of(const void *ptr)
 {
-	if (unlikely(ZERO_OR_NULL_PTR(ptr)))
-		return false;
+	struct pool_place place;
+
+	/* NULL must have no bound, or a missed test for it would look like an overflow. */
+	if (!pool_locate(ptr, &place))
+		return ptr ? 0 : SIZE_MAX;
+	return place.pool->check ? pool_check_bound(&place, ptr) : pool_block_size(&place);
+}
+EXPORT_SYMBOL_GPL(pool_bound_of);
+
+/* pool_locate() for an address that ought to be in a class's run. Reports what is not. */
+bool pool_find_block(const void *ptr, struct pool_place *place)
+{
 	if (unlikely(!pool_locate(ptr, place))) {
 		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed long ago",
 			    ptr);
@@ -115,6 +155,20 @@ bool pool_find(const void *ptr, struct pool_place *place)
 	}
 	if (unlikely(place->class == POOL_CLASS_IDLE)) {
 		pool_report(place->pool, "double free", "%p is in an idle page", ptr);
+		return false;
+	}
+	return true;
+}
+
+/* The same for a pointer that a client says is a live object. */
+bool pool_find(const void *ptr, struct pool_place *place)
+{
+	if (unlikely(ZERO_OR_NULL_PTR(ptr)) || !pool_find_block(ptr, place))
+		return false;
+	if (is_marked_large(place) && pool_block_of(place, ptr) == ptr &&
+	    unlikely(!(pool_page_mark(place->page) & POOL_MARK_LIVE))) {
+		pool_report(place->pool, "double free", "%zu-byte object at %p",
+			    pool_block_size(place), ptr);
 		return false;
 	}
 	return true;
@@ -146,7 +200,9 @@ void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long si
 			    pool_block_size(place));
 		return NULL;
 	}
-	if (unlikely(was_just_freed(place, ptr, gfp))) {
+	if (is_marked_large(place)) {
+		mark_large(place->page, false);
+	} else if (unlikely(was_just_freed(place, ptr, gfp))) {
 		pool_report(place->pool, "double free", "%zu-byte object at %p",
 			    pool_block_size(place), ptr);
 		return NULL;
@@ -192,10 +248,32 @@ static noinline void free_object(const void *ptr, unsigned long site)
 		pool_free_block(&place, block);
 }
 
+/* The inline free, for a live large object. */
+static bool try_free_large(const void *ptr)
+{
+	bool pushed = false;
+	struct page *page;
+	unsigned int mark;
+
+	preempt_disable();
+	if (pool_find_page(ptr, &page, &mark) &&
+	    mark == (pool_local_mark() | POOL_MARK_LARGE | POOL_MARK_LIVE)) {
+		/* First, because an interrupt may allocate the block as soon as it is pushed. */
+		pool_page_set_mark(page, mark & ~POOL_MARK_LIVE);
+		pushed = pool_slot_push(pool_page_slot(page), ptr);
+		if (unlikely(!pushed))
+			pool_page_set_mark(page, mark);
+	}
+	preempt_enable();
+	return pushed;
+}
+
 void pool_free_object(const void *ptr, unsigned long site)
 {
 	struct pool_slot __percpu *slot;
 
+	if (PAGE_ALIGNED(ptr) && try_free_large(ptr))
+		return;
 	if (!pool_local_slot(ptr, &slot) || !pool_cache_swap(slot, ptr) || !pool_try_free(ptr))
 		free_object(ptr, site);
 }

@@ -7,8 +7,11 @@
 #include "pool.h"
 #include "check.h"
 
-#include <linux/kmemleak.h>
+#include <linux/random.h>
 #include <linux/swab.h>
+
+/* Bounds the time that a leak report keeps interrupts off. */
+#define CHECKED_RUNS	1024
 
 /* The SGI "union obj": a free block's first word is the link; a live block is all data. */
 union pool_block {
@@ -27,7 +30,6 @@ struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t 
 			      node->home == POOL_HOME_RESERVE ? NUMA_NO_NODE : node->home);
 	if (!bin)
 		return NULL;
-	kmemleak_no_scan(bin);	/* @carve_next goes stale */
 	spin_lock_init(&bin->lock);
 	bin->node = node;
 	bin->class = class;
@@ -39,32 +41,15 @@ struct pool_bin *pool_bin_get(struct pool_node *node, unsigned int class, gfp_t 
 	return pool_bin(node, class);
 }
 
-/*
- * A small class gets the shortest run that wastes little at its end, but only single pages
- * until it is large enough for that waste to outweigh a longer run that is mostly unused.
- */
+/* A class starts with short runs, since a long one that is mostly unused wastes more. */
 unsigned int pool_bin_run_pages(struct pool_bin *bin)
 {
-	unsigned int best = 1, pages, most;
-
-	if (bin->size <= POOL_SMALL_MAX || bin->class >= POOL_NR_SMALL || is_power_of_2(bin->size))
-		return PFN_UP(bin->size);
-
-	most = min_t(unsigned long, READ_ONCE(bin->nr_pages) / 4 + 1, POOL_RUN_MAX_PAGES);
-	for (pages = 2; pages <= most; pages++) {
-		unsigned int waste = (u32)(best * PAGE_SIZE) % bin->size;
-
-		if (waste <= best * PAGE_SIZE / 32)
-			break;
-		if ((u32)(pages * PAGE_SIZE) % bin->size * best < waste * pages)
-			best = pages;
-	}
-	return best;
+	return pool_class_run_pages(bin->class, READ_ONCE(bin->nr_pages) / 4 + 1);
 }
 
 static unsigned int run_capacity(struct pool_bin *bin, struct pool_run *run)
 {
-	return bin->class < POOL_NR_SMALL ? (u32)pool_run_bytes(run) / bin->size : 1;
+	return (u32)pool_run_bytes(run) / bin->size;
 }
 
 static unsigned int fullness(unsigned int nr_free, unsigned int capacity)
@@ -134,22 +119,39 @@ static unsigned int unlink_blocks(struct pool_bin *bin, struct pool_run *run, vo
 /* Hands out blocks that have never been used, without touching them. */
 static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int n)
 {
-	unsigned int got = min(n, bin->carve_left), size = bin->size;
-	void *block = bin->carve_next, **last = end - got;
+	const struct pool_order *order = &pool_class_orders[bin->class];
+	unsigned int got = min(n, bin->carve_left), size = bin->size, count = order->count;
+	unsigned int next = bin->carve_next, capacity = run_capacity(bin, bin->carving);
+	void *start = pool_run_start(bin->carving), **last = end - got;
+	const u16 *blocks = order->blocks;
 
-	for (; end != last; block += size)
-		*--end = block;
-	bin->carve_next = block;
+	while (end != last) {
+		if (blocks[next] < capacity)
+			*--end = start + blocks[next] * size;
+		if (++next == count)
+			next = 0;
+	}
+	bin->carve_next = next;
 	bin->carve_left -= got;
 	if (!bin->carve_left)
 		bin->carving = NULL;
 	return got;
 }
 
+/* As in slab, all runs of a class share one shuffled order, and each enters it at random. */
+static unsigned int first_to_carve(struct pool_bin *bin)
+{
+	unsigned int count = pool_class_orders[bin->class].count;
+
+	if (!IS_ENABLED(CONFIG_SLAB_FREELIST_RANDOM) || count == 1)
+		return 0;
+	return reciprocal_scale(get_random_u32(), count);
+}
+
 static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 {
 	unsigned int pages = pool_bin_run_pages(bin);
-	unsigned int least = fit == POOL_ANY_RUN ? PFN_UP(bin->size) : pages;
+	unsigned int least = fit == POOL_ANY_RUN ? pool_class_min_pages(bin->class) : pages;
 	struct pool_run *run = pool_run_get(bin->node, bin->class, least, pages);
 
 	if (!run)
@@ -157,10 +159,10 @@ static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 	hlist_add_head(&run->link, &bin->runs[0]);
 	pool_check_new_run(bin, run);
 	bin->carving = run;
-	bin->carve_next = pool_run_start(run);
+	bin->carve_next = first_to_carve(bin);
 	bin->carve_left = run_capacity(bin, run);
 	bin->nr_free += bin->carve_left;
-	WRITE_ONCE(bin->nr_pages, bin->nr_pages + run->pages);
+	WRITE_ONCE(bin->nr_pages, bin->nr_pages + pool_run_pages(run));
 	bin->nr_runs++;
 	return true;
 }
@@ -172,14 +174,16 @@ static void unlink_run(struct pool_bin *bin, struct pool_run *run)
 		bin->carving = NULL;
 		bin->carve_left = 0;
 	}
-	WRITE_ONCE(bin->nr_pages, bin->nr_pages - run->pages);
+	WRITE_ONCE(bin->nr_pages, bin->nr_pages - pool_run_pages(run));
 	bin->nr_runs--;
 }
 
-static void remove_run(struct pool_bin *bin, struct pool_run *run)
+/* Moves @run to a list for pool_runs_put(). */
+static void remove_run(struct pool_bin *bin, struct pool_run *run, struct hlist_head *removed)
 {
 	unlink_run(bin, run);
 	pool_check_old_run(bin, run);
+	hlist_add_head(&run->link, removed);
 }
 
 /* To fill a batch, a class takes only what it has lately given up, or a trifle for its size. */
@@ -251,9 +255,11 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	bin->nr_out -= count;
 	bin->nr_free += count;
 	if (count == out) {
+		HLIST_HEAD(emptied);
+
 		bin->nr_free -= capacity;
-		remove_run(bin, run);
-		pool_run_put(bin->node, run);
+		remove_run(bin, run, &emptied);
+		pool_runs_put(bin->node, &emptied);
 		return count;
 	}
 
@@ -327,21 +333,18 @@ static struct pool_run *any_run(struct pool_bin *bin)
 	return hlist_entry_safe(bin->runs[0].first, struct pool_run, link) ?: fullest_run(bin);
 }
 
-/* Makes up to @most runs idle. Those that were cut from one chunk go back as one. */
+/* Makes up to @most runs idle. */
 static void reset_runs(struct pool_bin *bin, unsigned int most)
 {
-	struct pool_run *run, *joined = NULL;
+	struct pool_run *run;
+	HLIST_HEAD(emptied);
 
 	for (; most && (run = any_run(bin)); most--) {
-		remove_run(bin, run);
+		remove_run(bin, run, &emptied);
 		if (want_init_on_free())
 			memset(pool_run_start(run), 0, pool_run_bytes(run));
-		if (joined && !pool_run_join(run, joined))
-			pool_run_put(bin->node, joined);
-		joined = run;
 	}
-	if (joined)
-		pool_run_put(bin->node, joined);
+	pool_runs_put(bin->node, &emptied);
 }
 
 /* Frees every block, by making each run idle. No batch may hold any. May sleep. */
@@ -351,13 +354,33 @@ void pool_bin_reset(struct pool_bin *bin)
 
 	do {
 		pool_bin_lock(bin, &flags);
-		reset_runs(bin, want_init_on_free() || bin->node->pool->check ? 1 : 64);
+		reset_runs(bin, want_init_on_free() || bin->node->pool->check ||
+				bin->class >= POOL_NR_SMALL ? 1 : 64);
 		bin->nr_out = 0;
 		bin->nr_free = 0;
 		left = bin->nr_runs;
 		pool_bin_unlock(bin, &flags);
 		cond_resched();
 	} while (left);
+}
+
+/* Tells the leaks that were passed to kfree() from the others. The pool is being destroyed. */
+void pool_bin_check_refs(struct pool_bin *bin)
+{
+	unsigned int level, left = CHECKED_RUNS;
+	struct pool_run *run;
+	unsigned long flags;
+
+	pool_bin_lock(bin, &flags);
+	for (level = 0; level <= POOL_FULLNESS_LEVELS; level++) {
+		hlist_for_each_entry(run, &bin->runs[level], link) {
+			if (!left)
+				break;
+			left--;
+			pool_pages_check_refs(bin->node->pool, run);
+		}
+	}
+	pool_bin_unlock(bin, &flags);
 }
 
 /* Leaves the runs allocated for good. The module is unloading, so nothing else runs. */
@@ -367,7 +390,7 @@ void pool_bin_disown(struct pool_bin *bin)
 
 	while ((run = any_run(bin))) {
 		unlink_run(bin, run);
-		pool_pages_disown(bin->node->pool, run, run->pages);
+		pool_pages_disown(bin->node->pool, run);
 		cond_resched();
 	}
 }

@@ -36,7 +36,7 @@ static __always_inline size_t take_cached(struct pool *pool, size_t size, gfp_t 
 {
 	unsigned long class;
 
-	if (unlikely(size - 1 >= POOL_MAX_SIZE || (gfp & POOL_GFP_SLOW)))
+	if (unlikely(size - 1 >= POOL_CLASS_MAX || (gfp & POOL_GFP_SLOW)))
 		return 0;
 	class = pool_class_of(size);
 	n = pop_many(READ_ONCE(pool->head.slots) + class, n, objects);

@@ -9,6 +9,8 @@ void *pool_closed[2] __ro_after_init;
 
 /* The node whose blocks this CPU caches. It changes only while the CPU has no batch. */
 DEFINE_PER_CPU(int, pool_cpu_node);
+/* While this is set, the CPU gets no new batch. */
+DEFINE_PER_CPU(bool, pool_cpu_changes_node);
 
 void pool_slots_init(struct pool_slot *slots, unsigned int count)
 {
@@ -20,7 +22,9 @@ int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work))
 {
 	unsigned int id;
 
-	pool->cpu = __alloc_percpu(sizeof(struct pool_cpu), POOL_CPU_ALIGN);
+	/* In reclaim, the per-CPU allocator's mutex may be what this task is reclaiming for. */
+	pool->cpu = __alloc_percpu_gfp(sizeof(struct pool_cpu), POOL_CPU_ALIGN,
+				       current->flags & PF_MEMALLOC ? GFP_NOWAIT : GFP_KERNEL);
 	if (!pool->cpu)
 		return -ENOMEM;
 	atomic_long_add(num_possible_cpus() * sizeof(struct pool_cpu), &pool->overhead);
@@ -122,7 +126,8 @@ static struct pool_hand *open_hand(struct pool_cpu *cpu, struct pool_bin *bin)
 	struct pool_hand *hand;
 
 	/* An offline CPU gets no IPI, so it must not get a batch either. */
-	if (unlikely(!pool_cpu_is_mine(cpu) || bin->node->home != raw_cpu_read(pool_cpu_node) ||
+	if (unlikely(!pool_cpu_is_mine(cpu) || READ_ONCE(*raw_cpu_ptr(&pool_cpu_changes_node)) ||
+		     bin->node->home != this_cpu_read(pool_cpu_node) ||
 		     !cpu_online(raw_smp_processor_id()) || READ_ONCE(cpu->pool->dead)))
 		return NULL;
 	if (unlikely(!cpu->hands))

@@ -8,8 +8,8 @@
  * and freed objects through its shadow memory; checking mode fills them with patterns, and
  * looks at those later.
  *
- * An object too close to POOL_MAX_SIZE to be padded is "bare": it is a whole run, and
- * the only thing kept about it is its call site, in the run's unused @first_free.
+ * An object that padding would take past POOL_MAX_SIZE is "bare": it is a whole run, and
+ * the only thing kept about it is its call site, in the run's @bare_caller.
  */
 
 #include "check.h"
@@ -48,7 +48,7 @@ struct track {
 	u32 seal;
 };
 
-static_assert(POOL_NR_SITES < BIT_ULL(POOL_FIRST_BITS));
+static_assert(POOL_NR_SITES < BIT(POOL_CALLER_BITS));
 
 static bool is_debug(struct pool *pool)
 {
@@ -94,7 +94,8 @@ static struct pool_run *bare_run(const struct pool_place *place)
 {
 	struct pool_run *run = pool_run_of(place->page);
 
-	return place->class >= POOL_NR_SMALL && run->first_free ? run : NULL;
+	/* The free list in the same word may be changing, but then the field is 0 throughout. */
+	return place->class >= POOL_NR_SMALL && data_race(run->bare_caller != 0) ? run : NULL;
 }
 
 static u32 seal_for(const struct track *track)
@@ -200,16 +201,17 @@ static void initialise(void *object, size_t usable, gfp_t gfp)
 		kmsan_poison_memory(object, usable, gfp & GFP_KERNEL);
 }
 
-static void *alloc_bare(struct pool *pool, struct pool_run *run, size_t size, gfp_t gfp,
-			unsigned int site)
+static void *alloc_bare(const struct pool_place *place, size_t size, gfp_t gfp, unsigned int site)
 {
+	struct pool_run *run = pool_run_of(place->page);
+	size_t usable = pool_block_size(place);
 	void *object = pool_run_start(run);
 
-	check_freed(pool, object, pool_run_bytes(run));
-	run->first_free = site + 1;
-	pool_owners_count(pool->check, site, pool_run_bytes(run), 1);
-	initialise(object, pool_run_bytes(run), gfp);
-	kmemleak_alloc(object, pool_run_bytes(run), 1, gfp);
+	check_freed(place->pool, object, usable);
+	run->bare_caller = site + 1;
+	pool_owners_count(place->pool->check, site, usable, 1);
+	initialise(object, usable, gfp);
+	kmemleak_alloc(object, usable, 1, gfp);
 	fence_bare(run, size);
 	return object;
 }
@@ -223,8 +225,7 @@ void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, u
 
 	pool_locate(block, &place);
 	if (padded_for(usable) > POOL_MAX_SIZE)
-		return alloc_bare(pool, pool_run_of(place.page), size, gfp,
-				  pool_site_index(pool->check, ip));
+		return alloc_bare(&place, size, gfp, pool_site_index(pool->check, ip));
 
 	block_size = pool_block_size(&place);
 	check_freed(pool, track, block_size);
@@ -297,10 +298,10 @@ static void forget(struct pool *pool, struct track *track)
 	pool_owners_count(pool->check, track->allocated.site, track->usable, -1);
 }
 
-static void forget_bare(struct pool *pool, struct pool_run *run)
+static void forget_bare(struct pool *pool, struct pool_run *run, size_t usable)
 {
 	kmemleak_free(pool_run_start(run));
-	pool_owners_count(pool->check, run->first_free - 1, pool_run_bytes(run), -1);
+	pool_owners_count(pool->check, run->bare_caller - 1, usable, -1);
 }
 
 void pool_check_free(const struct pool_place *place, void *block)
@@ -336,15 +337,22 @@ void pool_check_free(const struct pool_place *place, void *block)
 	pool_delay_reuse(place, block);
 }
 
+/* The usable size of the live object at @ptr. */
+size_t pool_check_bound(const struct pool_place *place, const void *ptr)
+{
+	struct track *track = pool_block_of(place, ptr);
+
+	return bare_run(place) ? pool_block_size(place) : track->usable;
+}
+
 /* Whoever asks may use all of it, so KASAN is told. Returns 0 after a report. */
 size_t pool_check_usable(const struct pool_place *place, const void *ptr)
 {
-	struct track *track = live_block(place, ptr);
 	size_t usable;
 
-	if (!track)
+	if (!live_block(place, ptr))
 		return 0;
-	usable = bare_run(place) ? pool_block_size(place) : track->usable;
+	usable = pool_check_bound(place, ptr);
 	pool_kasan_open(ptr, usable);
 	return usable;
 }
@@ -412,11 +420,14 @@ void pool_check_free_blocks(struct pool *pool)
 
 void pool_check_prepare_run(struct pool_bin *bin, struct pool_run *run)
 {
-	pool_kasan_open(pool_run_start(run), pool_run_bytes(run));
+	size_t bytes = pool_run_bytes(run), offset;
+
+	pool_kasan_open(pool_run_start(run), bytes);
+	if (!bin->node->pool->check)
+		return;
 	/* What the pages held before must not pass for a track. */
-	if (bin->node->pool->check)
-		memset(pool_run_start(run), 0,
-		       bin->class < POOL_NR_SMALL ? pool_run_bytes(run) : sizeof(struct track));
+	for (offset = 0; offset + bin->size <= bytes; offset += bin->size)
+		memset(pool_run_start(run) + offset, 0, sizeof(struct track));
 }
 
 /* The last look at a run's blocks. After a reset, some are still live. */
@@ -425,9 +436,9 @@ void pool_check_retire_run(struct pool_bin *bin, struct pool_run *run)
 	size_t bytes = pool_run_bytes(run), block_size = bin->size, offset;
 	struct pool *pool = bin->node->pool;
 
-	if (bin->class >= POOL_NR_SMALL && run->first_free) {
+	if (run->bare_caller) {
 		pool_kasan_open(pool_run_start(run), bytes);
-		forget_bare(pool, run);
+		forget_bare(pool, run, block_size);
 		return;
 	}
 	for (offset = 0; offset + block_size <= bytes; offset += block_size) {

@@ -60,6 +60,7 @@ void *pool_check_alloc(struct pool *pool, void *block, size_t size, gfp_t gfp, u
 void *pool_check_claim(const struct pool_place *place, const void *ptr, unsigned long site,
 		       gfp_t gfp);
 void pool_check_free(const struct pool_place *place, void *block);
+size_t pool_check_bound(const struct pool_place *place, const void *ptr);
 size_t pool_check_usable(const struct pool_place *place, const void *ptr);
 void pool_check_show_owner(const struct pool_place *place, const void *ptr);
 void pool_check_resize(const struct pool_place *place, const void *ptr, size_t size);

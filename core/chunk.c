@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A node's idle pages. Runs are cut from the newest chunk, by moving start_free toward
- * end_free. A run that empties becomes a span, merged with the spans on either side, so
- * that any class can use it, whatever length it needs.
+ * A node's idle pages: those that no class has. Runs of one page are cut from the newest chunk,
+ * by moving start_free toward end_free. A longer run is a chunk by itself. A run that empties
+ * waits on the list for its length, where any class can find it.
  */
 
 #include "pool.h"
@@ -10,10 +10,6 @@
 
 #include <linux/vmstat.h>
 
-/* Larger chunks would be costly orders, and leave more of a small pool unused. */
-#define CHUNK_MAX_PAGES		PFN_UP(SZ_32K)
-/* How many spans of a list of mixed lengths are tried before a longer one is split. */
-#define SPAN_TRIES		8
 /* How many pages go back to the kernel between chances to reschedule. */
 #define RELEASE_STEP		32UL
 /* MemAvailable follows in steps of this many pages. */
@@ -38,16 +34,11 @@ struct pool_node *pool_node_get(struct pool *pool, unsigned int home, gfp_t gfp)
 	return pool_node(pool, home);
 }
 
-static void count_lock(struct pool_node *node)
-{
-	WRITE_ONCE(node->locks, node->locks + 1);
-}
-
 static void lock_node(struct pool_node *node, unsigned long *flags)
 	__acquires(&node->lock)
 {
 	spin_lock_irqsave(&node->lock, *flags);
-	count_lock(node);
+	WRITE_ONCE(node->locks, node->locks + 1);
 }
 
 static void unlock_node(struct pool_node *node, unsigned long *flags)
@@ -56,10 +47,12 @@ static void unlock_node(struct pool_node *node, unsigned long *flags)
 	spin_unlock_irqrestore(&node->lock, *flags);
 }
 
+/* In /proc/meminfo, idle pages move from SUnreclaim to KReclaimable, and so to MemAvailable. */
 static void count_idle(struct pool_node *node, long pages)
 {
 	long unshown;
 
+	lockdep_assert_held(&node->lock);
 	WRITE_ONCE(node->nr_idle, node->nr_idle + pages);
 	node->idle_low = min(node->idle_low, node->nr_idle);
 
@@ -68,152 +61,73 @@ static void count_idle(struct pool_node *node, long pages)
 	    (node->nr_idle && abs(unshown) < SHOWN_STEP))
 		return;
 	mod_node_page_state(NODE_DATA(node->home), NR_KERNEL_MISC_RECLAIMABLE, unshown);
+	pool_pages_show(node->home, -unshown);
 	node->idle_shown = node->nr_idle;
 }
 
-/* One list for each length up to eight, then one for each doubling. */
-static unsigned int span_list(unsigned int pages)
+static void label(struct pool_node *node, struct pool_run *run, unsigned int class)
 {
-	if (pages <= 8)
-		return pages - 1;
-	return min_t(unsigned int, ilog2(pages - 1) + 5, POOL_SPAN_LISTS - 1);
+	unsigned int mark = pool_page_mark(&run->page) & ~(POOL_MARK_LARGE | POOL_MARK_LIVE);
+
+	if (class >= POOL_NR_SMALL && class != POOL_CLASS_IDLE)
+		mark |= POOL_MARK_LARGE;
+	pool_run_label(run, pool_slot(node->pool, class), mark);
 }
 
-static void mark_idle(struct pool_node *node, struct pool_run *run, unsigned int pages)
+static void push_idle(struct pool_node *node, struct pool_run *run)
 {
-	struct pool_slot __percpu *slot = pool_slot(node->pool, POOL_CLASS_IDLE);
-
-	/* These must not pass for pages of the node that they lie in. */
-	if (node->home == POOL_HOME_RESERVE)
-		slot = NULL;
-	for (; pages--; run++) {
-		run->pages = 0;
-		WRITE_ONCE(run->slot, slot);
-	}
+	hlist_add_head(&run->link, &node->idle[compound_order(&run->page)]);
 }
 
-/* Is @run, which may be anyone's page, the end of one of this node's spans? */
-static bool ends_span(struct pool_node *node, struct pool_run *run)
+static struct pool_run *pop_idle(struct pool_node *node, unsigned int order)
 {
-	/* A page of this node gains and loses the idle mark only under our lock. */
-	return data_race(run->slot == pool_slot(node->pool, POOL_CLASS_IDLE) &&
-			 page_to_nid(&run->page) == node->home &&
-			 page_ref_count(&run->page) >= POOL_REFS_MIN) && run->pages;
-}
+	struct pool_run *run = hlist_entry_safe(node->idle[order].first, struct pool_run, link);
 
-/* There may be no struct page on the other side of such an edge. */
-static bool starts_block(struct pool_run *run, unsigned int offset)
-{
-	return IS_ALIGNED(page_to_pfn(&run->page) + offset, MAX_ORDER_NR_PAGES);
-}
-
-static void link_span(struct pool_node *node, struct pool_run *span, unsigned int pages)
-{
-	span[0].pages = pages;
-	span[pages - 1].pages = pages;
-	hlist_add_head(&span->link, &node->spans[span_list(pages)]);
-}
-
-static void add_span(struct pool_node *node, struct pool_run *span, unsigned int pages)
-{
-	if (!starts_block(span, pages) && ends_span(node, span + pages)) {
-		__hlist_del(&span[pages].link);
-		pages += span[pages].pages;
-	}
-	if (!starts_block(span, 0) && ends_span(node, span - 1)) {
-		span -= span[-1].pages;
-		__hlist_del(&span->link);
-		pages += span->pages;
-	}
-	link_span(node, span, pages);
-}
-
-static void retire_chunk(struct pool_node *node)
-{
-	if (node->start_free != node->end_free)
-		add_span(node, node->start_free, node->end_free - node->start_free);
-	node->start_free = NULL;
-	node->end_free = NULL;
-}
-
-static struct pool_run *find_span(struct pool_node *node, unsigned int pages)
-{
-	struct pool_run *span;
-	unsigned int list;
-
-	for (list = span_list(pages); list < POOL_SPAN_LISTS; list++) {
-		unsigned int tries = SPAN_TRIES;
-
-		hlist_for_each_entry(span, &node->spans[list], link) {
-			if (span->pages >= pages)
-				return span;
-			if (!--tries)
-				break;
-		}
-	}
-	return NULL;
-}
-
-/* The caller must give the first @pages of @span another mark before it unlocks. */
-static void cut_span(struct pool_node *node, struct pool_run *span, unsigned int pages)
-{
-	__hlist_del(&span->link);
-	if (span->pages > pages)
-		link_span(node, span + pages, span->pages - pages);
-	count_idle(node, -(long)pages);
-}
-
-static struct pool_run *take_pages(struct pool_node *node, unsigned int pages)
-{
-	unsigned long in_chunk = node->end_free - node->start_free;
-	struct pool_run *run = node->nr_idle > in_chunk ? find_span(node, pages) : NULL;
-
-	if (run) {
-		cut_span(node, run, pages);
-	} else if (in_chunk >= pages) {
-		run = node->start_free;
-		node->start_free += pages;
-		count_idle(node, -(long)pages);
-	}
+	if (run)
+		__hlist_del(&run->link);
 	return run;
+}
+
+static struct pool_run *cut_chunk(struct pool_node *node)
+{
+	if (node->start_free == node->end_free)
+		return NULL;
+	return pool_run_of(node->chunk + *node->start_free++);
 }
 
 /* Makes a run of @pages, or of as few as @least, from idle pages, for a locked bin to link. */
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages)
 {
-	struct pool_slot __percpu *slot = pool_slot(node->pool, class);
-	struct pool_run *run;
-	unsigned int i;
+	struct pool_run *run = NULL;
+	unsigned long flags;
 
 	if (READ_ONCE(node->nr_idle) < least)
 		return NULL;
 
-	spin_lock(&node->lock);
-	count_lock(node);
-	while (!(run = take_pages(node, pages)) && pages > least)
-		pages--;
-	for (i = 0; run && i < pages; i++) {
-		INIT_HLIST_NODE(&run[i].link);
-		run[i].first_free = 0;
-		run[i].nr_free = 0;
-		run[i].pages = i ?: pages;
-		WRITE_ONCE(run[i].slot, slot);
+	lock_node(node, &flags);
+	for (; !run && pages >= least; pages /= 2)
+		run = pop_idle(node, ilog2(pages)) ?: pages == 1 ? cut_chunk(node) : NULL;
+	if (run)
+		count_idle(node, -(long)pool_run_pages(run));
+	unlock_node(node, &flags);
+
+	if (run) {
+		run->first_free = 0;
+		run->nr_free = 0;
+		run->bare_caller = 0;
+		label(node, run, class);
 	}
-	spin_unlock(&node->lock);
 	return run;
 }
 
-/* Adds @next to @run if it follows in memory. Both are on their way to pool_run_put(). */
-bool pool_run_join(struct pool_run *run, struct pool_run *next)
+static void give_to_kernel(struct pool_node *node, struct pool_run *run)
 {
-	if (run + run->pages != next || starts_block(next, 0))
-		return false;
-	run->pages += next->pages;
-	return true;
+	atomic_long_sub(pool_run_pages(run), &node->nr_pages);
+	pool_pages_put(node->pool, run);
 }
 
-static bool may_keep(struct pool_node *node, unsigned int pages)
+static bool may_keep(struct pool_node *node)
 {
 	struct pool *pool = node->pool;
 
@@ -221,93 +135,143 @@ static bool may_keep(struct pool_node *node, unsigned int pages)
 	if (pool->flags & POOL_DEBUG)
 		return false;
 	return node->home != POOL_HOME_RESERVE && pool_held(pool) <= pool_limit(pool) &&
-	       READ_ONCE(node->nr_idle) + pages <= READ_ONCE(pool->idle_max);
+	       !READ_ONCE(pool->dead);
 }
 
-/* The run's bin is locked. */
-void pool_run_put(struct pool_node *node, struct pool_run *run)
+/* Takes back a list of runs that have no live block. */
+void pool_runs_put(struct pool_node *node, struct hlist_head *runs)
 {
-	unsigned int pages = run->pages;
-
-	if (!may_keep(node, pages)) {
-		pool_pages_put(node->pool, run, pages);
-		return;
-	}
-	pool_kasan_freed(pool_run_start(run), pool_run_bytes(run));
-
-	spin_lock(&node->lock);
-	count_lock(node);
-	mark_idle(node, run, pages);
-	add_span(node, run, pages);
-	count_idle(node, pages);
-	spin_unlock(&node->lock);
-}
-
-/*
- * The SGI rule: twice what a refill needs, plus a sixteenth of what the pool has already. The
- * result is a whole number of runs, since a class that is alone could never use the rest.
- */
-unsigned int pool_chunk_pages(struct pool *pool, unsigned int class, unsigned int run_pages)
-{
-	unsigned long need = PFN_UP(pool_first_batch_size(class) * pool_class_size(class));
-	unsigned int pages = min(2 * need + pool_held(pool) / 16, CHUNK_MAX_PAGES);
-
-	return max_t(unsigned int, rounddown_pow_of_two(pages) / run_pages, 1) * run_pages;
-}
-
-/* Returns the node that the new chunk turned out to be on, or pool_pages_get()'s error. */
-struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int pages, gfp_t gfp)
-{
-	struct pool_run *chunk = pool_pages_get(pool, nid, pages, gfp);
-	struct pool_node *node;
+	struct hlist_node *next;
+	unsigned long pages = 0;
+	struct pool_run *run;
 	unsigned long flags;
 
-	if (IS_ERR(chunk))
-		return ERR_CAST(chunk);
-	node = pool_node_get(pool, pool_page_home(&chunk->page), gfp);
-	if (!node) {
-		pool_pages_put(pool, chunk, pages);
-		return ERR_PTR(-ENOMEM);
+	if (!may_keep(node)) {
+		hlist_for_each_entry_safe(run, next, runs, link)
+			give_to_kernel(node, run);
+		return;
 	}
 
 	lock_node(node, &flags);
-	retire_chunk(node);
-	mark_idle(node, chunk, pages);
-	node->start_free = chunk;
-	node->end_free = chunk + pages;
+	hlist_for_each_entry_safe(run, next, runs, link) {
+		pool_kasan_freed(pool_run_start(run), pool_run_bytes(run));
+		label(node, run, POOL_CLASS_IDLE);
+		push_idle(node, run);
+		pages += pool_run_pages(run);
+	}
 	count_idle(node, pages);
+	unlock_node(node, &flags);
+}
+
+/* The SGI rule: twice what a refill needs, plus a sixteenth of what the pool has already. */
+unsigned int pool_chunk_pages(struct pool *pool, unsigned int class)
+{
+	unsigned long need = PFN_UP(pool_first_batch_size(class) * pool_class_size(class));
+
+	return rounddown_pow_of_two(min(2 * need + pool_held(pool) / 16, POOL_CHUNK_PAGES));
+}
+
+/* The old chunk's remainder is kept, as SGI's is. */
+static void replace_chunk(struct pool_node *node, struct page *chunk, const u16 *order,
+			  unsigned int pages)
+{
+	struct pool_run *run;
+
+	while ((run = cut_chunk(node)))
+		push_idle(node, run);
+	node->chunk = chunk;
+	node->start_free = memcpy(node->chunk_order, order, pages * sizeof(*order));
+	node->end_free = node->start_free + pages;
+}
+
+/*
+ * Adds @nr_runs idle runs of @run_pages, one of which numbers is 1. Returns the node that they
+ * turned out to be on, or pool_pages_get()'s error.
+ */
+struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int nr_runs,
+				 unsigned int run_pages, gfp_t gfp)
+{
+	struct page *chunk = pool_pages_get(pool, nid, nr_runs, run_pages, gfp);
+	u16 order[POOL_CHUNK_PAGES];
+	struct pool_node *node;
+	unsigned long flags;
+	unsigned int i;
+
+	if (IS_ERR(chunk))
+		return ERR_CAST(chunk);
+	node = pool_node_get(pool, pool_page_home(chunk), gfp);
+	if (!node) {
+		for (i = 0; i < nr_runs; i++)
+			pool_pages_put(pool, pool_run_of(chunk + i));
+		return ERR_PTR(-ENOMEM);
+	}
+	atomic_long_add(nr_runs * run_pages, &node->nr_pages);
+	pool_make_order(order, nr_runs);
+
+	lock_node(node, &flags);
+	if (nr_runs > 1)
+		replace_chunk(node, chunk, order, nr_runs);
+	else
+		push_idle(node, pool_run_of(chunk));
+	count_idle(node, nr_runs * run_pages);
 	unlock_node(node, &flags);
 	return node;
 }
+POOL_EXPORT_FOR_TESTS(pool_chunk_add);
 
-/* Gives up to @goal idle pages back to the kernel, shortest spans first. */
+static struct pool_run *pop_shortest(struct pool_node *node, bool with_chunk)
+{
+	struct pool_run *run = with_chunk ? cut_chunk(node) : NULL;
+	unsigned int order;
+
+	for (order = 0; !run && order < POOL_NR_ORDERS; order++)
+		run = pop_idle(node, order);
+	return run;
+}
+
+/* Gives idle runs to the kernel, shortest first, until they come to @goal pages. */
+static unsigned long release_some(struct pool_node *node, unsigned long goal, bool with_chunk)
+{
+	unsigned long pages = 0, flags;
+	struct hlist_node *next;
+	struct pool_run *run;
+	HLIST_HEAD(runs);
+
+	lock_node(node, &flags);
+	while (pages < goal && (run = pop_shortest(node, with_chunk))) {
+		hlist_add_head(&run->link, &runs);
+		pages += pool_run_pages(run);
+	}
+	count_idle(node, -pages);
+	unlock_node(node, &flags);
+
+	hlist_for_each_entry_safe(run, next, &runs, link)
+		give_to_kernel(node, run);
+	return pages;
+}
+
+/* Gives @goal idle pages back to the kernel, rounded up to a whole run. Returns how many. */
 unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool may_sleep)
 {
-	unsigned long released = 0, flags;
+	unsigned long released = 0;
 
 	while (released < goal && READ_ONCE(node->nr_idle)) {
-		unsigned int pages = 0;
-		struct pool_run *span;
-
-		lock_node(node, &flags);
-		retire_chunk(node);
-		span = find_span(node, 1);
-		if (span) {
-			pages = min3((unsigned long)span->pages, goal - released, RELEASE_STEP);
-			cut_span(node, span, pages);
-			WRITE_ONCE(span[0].slot, NULL);
-			WRITE_ONCE(span[pages - 1].slot, NULL);
-		}
-		unlock_node(node, &flags);
-		if (!span)
-			break;
-
-		pool_pages_put(node->pool, span, pages);
-		released += pages;
+		released += release_some(node, min(goal - released, RELEASE_STEP), true);
 		if (may_sleep)
 			cond_resched();
 	}
 	return released;
+}
+
+/*
+ * The caller is about to add a run of @pages, because no idle run has that length. Only the
+ * page allocator can split or join runs, so as many idle pages go back to it in exchange.
+ */
+void pool_node_exchange(struct pool_node *node, unsigned int pages)
+{
+	/* A stale answer costs a lock, or some idle pages until the next decay. */
+	if (READ_ONCE(node->nr_idle) > data_race(node->end_free - node->start_free))
+		release_some(node, pages, false);
 }
 
 /* How many pages have been idle all the time since the last call. */

@@ -4,71 +4,48 @@
 #define _POOL_COMPAT_H
 
 #include <linux/mm.h>
+#include <linux/sched/isolation.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 #include <linux/version.h>
+
+#define POOL_SHRINKER_FLAGS (SHRINKER_NUMA_AWARE | SHRINKER_MEMCG_AWARE)
 
 typedef unsigned long (*pool_shrink_fn)(struct shrinker *shrinker, struct shrink_control *sc);
 
 /* shrinker_alloc() came with this flag, in 6.7. */
 #ifdef SHRINKER_ALLOCATED
 
-static inline struct shrinker *
-pool_shrinker_create(const char *name, pool_shrink_fn count, pool_shrink_fn scan, void *data)
+static inline struct shrinker *pool_shrinker_create(pool_shrink_fn count, pool_shrink_fn scan)
 {
-	struct shrinker *shrinker = shrinker_alloc(0, "pool_alloc:%s", name);
+	struct shrinker *shrinker = shrinker_alloc(POOL_SHRINKER_FLAGS, "pool_alloc");
 
 	if (shrinker) {
 		shrinker->count_objects = count;
 		shrinker->scan_objects = scan;
-		shrinker->private_data = data;
 		shrinker_register(shrinker);
 	}
 	return shrinker;
 }
 
-static inline void *pool_shrinker_data(struct shrinker *shrinker)
-{
-	return shrinker->private_data;
-}
-
 #else
 
-struct pool_shrinker {
-	struct shrinker shrinker;
-	void *data;
-};
-
-static inline struct shrinker *
-pool_shrinker_create(const char *name, pool_shrink_fn count, pool_shrink_fn scan, void *data)
+static inline struct shrinker *pool_shrinker_create(pool_shrink_fn count, pool_shrink_fn scan)
 {
-	struct pool_shrinker *outer = kzalloc(sizeof(*outer), GFP_KERNEL);
+	static struct shrinker shrinker = { .seeks = DEFAULT_SEEKS, .flags = POOL_SHRINKER_FLAGS };
 
-	if (!outer)
-		return NULL;
-	outer->shrinker.count_objects = count;
-	outer->shrinker.scan_objects = scan;
-	outer->shrinker.seeks = DEFAULT_SEEKS;
-	outer->data = data;
-	if (register_shrinker(&outer->shrinker, "pool_alloc:%s", name)) {
-		kfree(outer);
-		return NULL;
-	}
-	return &outer->shrinker;
+	shrinker.count_objects = count;
+	shrinker.scan_objects = scan;
+	return register_shrinker(&shrinker, "pool_alloc") ? NULL : &shrinker;
 }
 
-static inline void *pool_shrinker_data(struct shrinker *shrinker)
-{
-	return container_of(shrinker, struct pool_shrinker, shrinker)->data;
-}
+#define shrinker_free unregister_shrinker
 
-static inline void shrinker_free(struct shrinker *shrinker)
-{
-	unregister_shrinker(shrinker);
-	kfree(container_of(shrinker, struct pool_shrinker, shrinker));
-}
+#endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+#define list_lru_add_obj list_lru_add
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
@@ -77,6 +54,8 @@ static inline void mm_account_reclaimed_pages(unsigned long pages)
 	if (current->reclaim_state)
 		current->reclaim_state->reclaimed_slab += pages;
 }
+
+#define cpu_is_isolated(cpu) (!housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN))
 #endif
 
 /* __assign_str() lost its second argument in 6.10. */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* CPUs coming and going, and which calls are kept off the inline paths. */
+/* CPUs and memory coming and going, and which calls are kept off the inline paths. */
 
 #include "pool.h"
 
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
+#include <linux/memory.h>
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -11,7 +12,8 @@
 /* Stands in for a pool's own slots while each allocation has to be seen. */
 static struct pool_slot __percpu *no_slots __ro_after_init;
 static enum cpuhp_state hotplug_state __ro_after_init;
-static unsigned int tracers;	/* changed under pool_list_mutex */
+static DEFINE_MUTEX(route_mutex);	/* covers changes to this, and to each CPU's node */
+static unsigned int tracers;
 
 static bool is_watched(struct pool *pool)
 {
@@ -33,10 +35,11 @@ void pool_route_allocs(struct pool *pool)
 
 static void route_frees(unsigned int id)
 {
-	int refs = pool_plain_refs(per_cpu(pool_cpu_node, id));
+	unsigned int mark = pool_node_mark(per_cpu(pool_cpu_node, id));
 
-	WRITE_ONCE(per_cpu(pool_guard.local_refs, id),
-		   tracers || want_init_on_free() ? POOL_REFS_NONE : refs);
+	if (tracers || want_init_on_free())
+		mark |= POOL_MARK_NEVER;
+	WRITE_ONCE(per_cpu(pool_guard.local_mark, id), mark);
 }
 
 static void count_tracers(int change)
@@ -44,13 +47,13 @@ static void count_tracers(int change)
 	struct pool *pool;
 	unsigned int id;
 
-	mutex_lock(&pool_list_mutex);
+	mutex_lock(&route_mutex);
 	WRITE_ONCE(tracers, tracers + change);
-	list_for_each_entry(pool, &pool_list, link)
+	for_each_pool(pool)
 		pool_route_allocs(pool);
 	for_each_possible_cpu(id)
 		route_frees(id);
-	mutex_unlock(&pool_list_mutex);
+	mutex_unlock(&route_mutex);
 }
 
 int pool_tracing_on(void)
@@ -76,26 +79,87 @@ static int nearest_memory(unsigned int id)
 
 static int cpu_prepare(unsigned int id)
 {
-	mutex_lock(&pool_list_mutex);
+	mutex_lock(&route_mutex);
 	WRITE_ONCE(per_cpu(pool_cpu_node, id), nearest_memory(id));
 	route_frees(id);
-	mutex_unlock(&pool_list_mutex);
+	mutex_unlock(&route_mutex);
 	return 0;
+}
+
+static void drain_all_pools(enum pool_reach reach, int nid)
+{
+	struct pool *pool;
+
+	for_each_pool(pool) {
+		mutex_lock(&pool->drain_mutex);
+		pool_cache_drain(pool, reach, nid);
+		mutex_unlock(&pool->drain_mutex);
+	}
 }
 
 static int cpu_dead(unsigned int id)
 {
-	struct pool *pool;
-
-	mutex_lock(&pool_list_mutex);
-	list_for_each_entry(pool, &pool_list, link) {
-		mutex_lock(&pool->drain_mutex);
-		pool_cache_drain(pool, POOL_OFFLINE_CPUS);
-		mutex_unlock(&pool->drain_mutex);
-	}
-	mutex_unlock(&pool_list_mutex);
+	drain_all_pools(POOL_OFFLINE_CPUS, NUMA_NO_NODE);
 	return 0;
 }
+
+/*
+ * Gives each CPU the node that is now nearest. A CPU's batches hold blocks of one node only, so
+ * it must have none while that changes. Each grace period waits out those who saw the old state:
+ * first any who load a batch, then any who push a block. Memory hotplug keeps CPU hotplug out.
+ */
+static void follow_memory(void)
+{
+	nodemask_t old_nodes = NODE_MASK_NONE;
+	unsigned int id;
+	int nid;
+
+	for_each_online_cpu(id) {
+		if (per_cpu(pool_cpu_node, id) != nearest_memory(id)) {
+			WRITE_ONCE(per_cpu(pool_cpu_changes_node, id), true);
+			node_set(per_cpu(pool_cpu_node, id), old_nodes);
+		}
+	}
+	if (nodes_empty(old_nodes))
+		return;
+
+	synchronize_rcu();
+	for_each_node_mask(nid, old_nodes)
+		drain_all_pools(POOL_ALL_CPUS, nid);
+	for_each_online_cpu(id)
+		cpu_prepare(id);
+	synchronize_rcu();
+	for_each_online_cpu(id)
+		WRITE_ONCE(per_cpu(pool_cpu_changes_node, id), false);
+}
+
+static void cover_memory(void)
+{
+	mutex_lock(&route_mutex);
+	pool_cover_memory();
+	mutex_unlock(&route_mutex);
+}
+
+static int notify_memory(struct notifier_block *notifier, unsigned long action, void *unused)
+{
+	struct pool *pool;
+
+	switch (action) {
+	case MEM_GOING_ONLINE:
+		cover_memory();
+		break;
+	case MEM_ONLINE:
+		for_each_pool(pool)
+			pool_cgroup_add_nodes(pool);
+		fallthrough;
+	case MEM_OFFLINE:
+		follow_memory();
+		break;
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block memory_notifier = { .notifier_call = notify_memory };
 
 int pool_cpus_init(void)
 {
@@ -110,8 +174,11 @@ int pool_cpus_init(void)
 		route_frees(id);
 	}
 
+	register_memory_notifier(&memory_notifier);
+	cover_memory();
 	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pool_alloc:dead", cpu_prepare, cpu_dead);
 	if (state < 0) {
+		unregister_memory_notifier(&memory_notifier);
 		free_percpu(no_slots);
 		return state;
 	}
@@ -121,6 +188,7 @@ int pool_cpus_init(void)
 
 void pool_cpus_exit(void)
 {
+	unregister_memory_notifier(&memory_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 	free_percpu(no_slots);
 }

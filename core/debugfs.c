@@ -12,6 +12,9 @@
 
 static struct dentry *root __ro_after_init;
 
+/* Covers each pool's @dir, and keeps a free name free. Allocations are made under it. */
+static DEFINE_MUTEX(dir_mutex);
+
 static int pools_show(struct seq_file *file, void *unused)
 {
 	struct pool_stats stats;
@@ -19,8 +22,8 @@ static int pools_show(struct seq_file *file, void *unused)
 
 	seq_printf(file, "%-20s %11s %11s %11s %11s %12s %8s\n", "name", "held", "peak_held",
 		   "in_use", "limit", "allocs", "failures");
-	mutex_lock(&pool_list_mutex);
-	list_for_each_entry(pool, &pool_list, link) {
+	mutex_lock(&dir_mutex);
+	for_each_pool(pool) {
 		if (IS_ERR_OR_NULL(pool->dir))
 			continue;
 		pool_get_stats(pool, &stats);
@@ -29,7 +32,7 @@ static int pools_show(struct seq_file *file, void *unused)
 			   READ_ONCE(pool->limit), stats.allocs, stats.failures);
 		cond_resched();
 	}
-	mutex_unlock(&pool_list_mutex);
+	mutex_unlock(&dir_mutex);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(pools);
@@ -204,14 +207,12 @@ static bool is_taken(const char *name)
 	return dentry;
 }
 
-/* pool_list_mutex is held, which keeps a free name free. */
-void pool_debugfs_add(struct pool *pool)
+static void create_dir(struct pool *pool)
 {
 	char name[sizeof(pool->name) + sizeof("-4294967295")];
 	u32 suffix = 1;
 
-	if (IS_ERR(root))
-		return;
+	lockdep_assert_held(&dir_mutex);
 
 	/* Past the first few, counting up would make many pools of one name quadratic. */
 	strscpy(name, pool->name, sizeof(name));
@@ -231,6 +232,54 @@ void pool_debugfs_add(struct pool *pool)
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	fault_create_debugfs_attr("fault", pool->dir, &pool->fault);
 #endif
+}
+
+/* A pool has a folder until it is dead. */
+static void update_dir(struct pool *pool)
+{
+	struct dentry *old = NULL;
+
+	mutex_lock(&dir_mutex);
+	if (READ_ONCE(pool->dead))
+		swap(old, pool->dir);
+	else if (!pool->dir)
+		create_dir(pool);
+	mutex_unlock(&dir_mutex);
+	debugfs_remove(old);
+}
+
+static void update_dir_work(struct work_struct *work)
+{
+	struct pool *pool = container_of(work, struct pool, dir_work);
+
+	update_dir(pool);
+	pool_put(pool);
+}
+
+/* debugfs allocates under its locks, so a task in reclaim must leave them to a worker. */
+static void update_dir_safely(struct pool *pool)
+{
+	if (IS_ERR(root))
+		return;
+	if (!pool_in_reclaim()) {
+		update_dir(pool);
+		return;
+	}
+	refcount_inc(&pool->refs);
+	if (!queue_work(pool_callback_wq, &pool->dir_work))
+		pool_put(pool);
+}
+
+void pool_debugfs_add(struct pool *pool)
+{
+	INIT_WORK(&pool->dir_work, update_dir_work);
+	update_dir_safely(pool);
+}
+
+/* @pool is dead. */
+void pool_debugfs_remove(struct pool *pool)
+{
+	update_dir_safely(pool);
 }
 
 void pool_debugfs_init(void)

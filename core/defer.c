@@ -90,7 +90,7 @@ static void finish_free(void *block)
 {
 	struct pool_place place;
 
-	if (!pool_try_free(block) && pool_find(block, &place))
+	if (!pool_try_free(block) && pool_find_block(block, &place))
 		pool_free_block(&place, block);
 	if (need_resched())	/* saves a call for each object */
 		cond_resched();
@@ -177,6 +177,18 @@ bool pool_defer_settle(struct pool *pool, unsigned long deadline)
 		}
 	}
 	return waited;
+}
+
+/* Waits until @deadline at most for frees through RCU, be they ours or a client's call_rcu(). */
+void pool_defer_await(struct pool *pool, unsigned long deadline)
+{
+	unsigned long cookie = start_poll_synchronize_rcu();
+
+	while (!poll_state_synchronize_rcu(cookie) && time_before(jiffies, deadline))
+		schedule_timeout_uninterruptible(1);
+	/* RCU runs its callbacks at each CPU's next tick. */
+	schedule_timeout_uninterruptible(2);
+	pool_defer_settle(pool, deadline);
 }
 
 void pool_defer_init(void)

@@ -73,7 +73,7 @@ static unsigned int size_index(unsigned int capacity)
 static unsigned long blocks_within(struct pool *pool, unsigned int class, unsigned int share,
 				   unsigned long ram)
 {
-	unsigned long pages = min(pool_limit(pool), READ_ONCE(pool->idle_max)) / share;
+	unsigned long pages = pool_limit(pool) / share;
 
 	pages = min3(pages, ram, LONG_MAX / PAGE_SIZE);
 	return (pages << PAGE_SHIFT) / pool_class_size(class);

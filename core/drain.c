@@ -11,7 +11,6 @@
 
 #include "cache.h"
 
-#include <linux/sched/isolation.h>
 #include <linux/smp.h>
 
 #define SHED_PRICE	4	/* allocations for each block shed */
@@ -138,14 +137,19 @@ static void drain_this_cpu(struct pool *pool)
 	}
 }
 
+/* By the command line or by a cpuset partition. Newer kernels replace the masks under RCU. */
 static bool is_isolated(unsigned int id)
 {
-	return !housekeeping_test_cpu(id, HK_TYPE_DOMAIN) ||
-	       !housekeeping_test_cpu(id, HK_TYPE_TICK);
+	bool isolated;
+
+	rcu_read_lock();
+	isolated = cpu_is_isolated(id) || !housekeeping_test_cpu(id, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return isolated;
 }
 
-/* Sends the blocks in per-CPU batches back to their runs. */
-void pool_cache_drain(struct pool *pool, enum pool_reach reach)
+/* Sends the blocks in per-CPU batches back to their runs: those of node @nid, or of any. */
+void pool_cache_drain(struct pool *pool, enum pool_reach reach, int nid)
 {
 	unsigned int id;
 
@@ -156,6 +160,8 @@ void pool_cache_drain(struct pool *pool, enum pool_reach reach)
 
 	lockdep_assert_held(&pool->drain_mutex);
 	for_each_possible_cpu(id) {
+		if (nid != NUMA_NO_NODE && nid != READ_ONCE(per_cpu(pool_cpu_node, id)))
+			continue;
 		if (reach == POOL_ALL_CPUS || (reach == POOL_HOUSEKEEPING && !is_isolated(id)) ||
 		    !cpu_online(id))
 			drain_cpu(pool, id);

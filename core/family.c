@@ -86,7 +86,7 @@ static __always_inline void *copy_of(struct pool *pool, const void *src, size_t 
 	void *copy;
 
 	pool_might_alloc(gfp);
-	if (likely(size - 1 < POOL_MAX_SIZE) && likely(pool_try_block(pool, size, gfp, &copy)))
+	if (likely(size - 1 < POOL_CLASS_MAX) && likely(pool_try_block(pool, size, gfp, &copy)))
 		clear_from(copy, length, pool_round_size(size), gfp);
 	else
 		copy = pool_alloc_object(pool, size, gfp, site);
@@ -133,6 +133,7 @@ static noinline void *reallocate(struct pool *pool, const void *ptr, size_t size
 	return (void *)ptr;
 }
 
+#undef pool_realloc
 void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
 {
 	size_t usable = plain_size(ptr);
@@ -149,6 +150,7 @@ void *pool_realloc(struct pool *pool, const void *ptr, size_t size, gfp_t gfp)
 }
 EXPORT_SYMBOL_GPL(pool_realloc);
 
+#undef pool_memdup
 void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp)
 {
 	return copy_of(pool, src, size, size, gfp, _RET_IP_);

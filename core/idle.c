@@ -20,8 +20,11 @@ unsigned long pool_idle_pages(struct pool *pool)
 	return pages;
 }
 
-/* Empties depots until @goal pages are idle. Returns whether there was anything in them. */
-bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep)
+/*
+ * Empties the depots on node @nid, or on any, until @goal pages are idle there. Returns whether
+ * there was anything in them.
+ */
+bool pool_flush_depots(struct pool *pool, int nid, unsigned long goal, bool may_sleep)
 {
 	/* A caller that cannot sleep does a bounded share; pool_reclaim_later() does the rest. */
 	unsigned int budget = may_sleep ? UINT_MAX : 16;
@@ -29,8 +32,11 @@ bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep)
 	bool flushed = false;
 
 	for_each_pool_bin(bin, pool) {
-		while (READ_ONCE(bin->depot)) {
-			if (pool_idle_pages(pool) >= goal || !budget--)
+		while (READ_ONCE(bin->depot) && (nid == NUMA_NO_NODE || nid == bin->node->home)) {
+			unsigned long idle = nid == NUMA_NO_NODE ? pool_idle_pages(pool) :
+								   READ_ONCE(bin->node->nr_idle);
+
+			if (idle >= goal || !budget--)
 				return flushed;
 			flushed |= pool_depot_flush_one(bin);
 			if (may_sleep)
@@ -41,21 +47,21 @@ bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep)
 }
 
 /* Sends each free block within @reach back to its run. Other CPUs need drain_mutex. */
-void pool_drain(struct pool *pool, enum pool_reach reach)
+void pool_drain(struct pool *pool, enum pool_reach reach, int nid)
 {
 	pool_check_flush(pool);
-	pool_cache_drain(pool, reach);
-	pool_flush_depots(pool, ULONG_MAX, reach != POOL_THIS_CPU);
+	pool_cache_drain(pool, reach, nid);
+	pool_flush_depots(pool, nid, ULONG_MAX, reach != POOL_THIS_CPU);
 }
 
-/* Gives up to @goal idle pages to the kernel, and returns how many. */
+/* Gives @goal idle pages to the kernel, rounded up to a whole run. Returns how many. */
 unsigned long pool_release(struct pool *pool, unsigned long goal, bool may_sleep)
 {
 	unsigned long released = 0;
 	struct pool_node *node;
 
 	for_each_pool_node(node, pool)
-		released += pool_node_release(node, goal - released, may_sleep);
+		released += pool_node_release(node, goal - min(goal, released), may_sleep);
 	return released;
 }
 
@@ -70,7 +76,7 @@ void pool_free_empty_batches(struct pool *pool)
 void pool_trim_pages(struct pool *pool)
 {
 	mutex_lock(&pool->drain_mutex);
-	pool_drain(pool, POOL_ALL_CPUS);
+	pool_drain(pool, POOL_ALL_CPUS, NUMA_NO_NODE);
 	pool_check_free_blocks(pool);
 	pool_free_empty_batches(pool);
 	pool_release(pool, ULONG_MAX, true);
@@ -84,7 +90,7 @@ void pool_free_all(struct pool *pool)
 
 	mutex_lock(&pool->drain_mutex);
 	pool_check_flush(pool);
-	pool_cache_drain(pool, POOL_ALL_CPUS);
+	pool_cache_drain(pool, POOL_ALL_CPUS, NUMA_NO_NODE);
 	for_each_pool_bin(bin, pool) {
 		pool_depot_forget(bin);
 		pool_bin_reset(bin);
@@ -143,13 +149,14 @@ static void background(struct work_struct *work)
 {
 	struct pool *pool = container_of(work, struct pool, background);
 	struct pool_demand demand = {
-		.bytes = atomic_long_read(&pool->background_bytes),
+		.bytes = atomic_long_xchg(&pool->background_bytes, 0),
 		.gfp = GFP_KERNEL,
 	};
 
-	pool_reclaim(pool, &demand);
+	if (demand.bytes)
+		pool_reclaim(pool, &demand);
 	mutex_lock(&pool->drain_mutex);
-	pool_drain(pool, POOL_HOUSEKEEPING);
+	pool_drain(pool, POOL_HOUSEKEEPING, NUMA_NO_NODE);
 	mutex_unlock(&pool->drain_mutex);
 	pool_decay_soon(pool);
 }

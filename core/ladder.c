@@ -23,7 +23,7 @@ struct request {
 
 static unsigned int least_pages(const struct request *req)
 {
-	return PFN_UP(pool_class_size(req->class));
+	return pool_class_min_pages(req->class);
 }
 
 static bool may_sleep(const struct request *req)
@@ -86,7 +86,8 @@ static bool take_anywhere(struct request *req)
 	return false;
 }
 
-static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
+static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned int run_pages,
+			   gfp_t gfp)
 {
 	struct pool_node *node;
 	struct pool_call call;
@@ -95,7 +96,7 @@ static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
 	pool_growth_begin(req->pool, &call, gfp);
 	/* Another CPU may get to the chunk first. */
 	do {
-		node = pool_chunk_add(req->pool, req->nid, pages, gfp);
+		node = pool_chunk_add(req->pool, req->nid, nr_runs, run_pages, gfp);
 		req->at_limit = node == ERR_PTR(-EDQUOT);
 		if (IS_ERR(node))
 			break;
@@ -108,34 +109,42 @@ static bool take_new_chunk(struct request *req, unsigned int pages, gfp_t gfp)
 	return taken;
 }
 
+static unsigned int best_pages(struct request *req)
+{
+	struct pool_bin *bin = pool_bin(local_node(req), req->class);
+
+	return bin ? pool_bin_run_pages(bin) : least_pages(req);
+}
+
 /* Only the pages that the object cannot do without are asked for with all of @gfp. */
 static bool grow(struct request *req, gfp_t gfp)
 {
-	struct pool_bin *bin = pool_bin(local_node(req), req->class);
-	unsigned int least = least_pages(req);
-	unsigned int run_pages = bin ? pool_bin_run_pages(bin) : least;
-	unsigned int pages = pool_chunk_pages(req->pool, req->class, run_pages);
+	unsigned int least = least_pages(req), pages = best_pages(req);
+	unsigned int nr_runs = pages == 1 ? pool_chunk_pages(req->pool, req->class) : 1;
 
-	for (; pages > least; pages /= 2) {
-		if (take_new_chunk(req, pages, ready(gfp)))
+	for (; nr_runs > 1; nr_runs /= 2) {
+		if (take_new_chunk(req, nr_runs, 1, ready(gfp)))
 			return true;
 	}
-	return take_new_chunk(req, least, gfp);
+	for (; pages > least; pages /= 2) {
+		if (take_new_chunk(req, 1, pages, ready(gfp)))
+			return true;
+	}
+	return take_new_chunk(req, 1, least, gfp);
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
 static bool make_do(struct request *req)
 {
 	struct pool *pool = req->pool;
-	unsigned long need = least_pages(req);
+	unsigned long need = best_pages(req);
 
-	if ((pool_flush_depots(pool, pool_idle_pages(pool) + need, may_sleep(req)) ||
+	if ((pool_flush_depots(pool, NUMA_NO_NODE, pool_idle_pages(pool) + need, may_sleep(req)) ||
 	     pool_cache_shed(pool, req->class)) &&
 	    take(req, local_node(req), POOL_BEST_RUN))
 		return true;
-	/* These are in pieces too short for the request. */
-	if (need > 1 && pool_idle_pages(pool) > need + pool_held(pool) / 4)
-		pool_release(pool, need, may_sleep(req));
+	if (local_node(req))
+		pool_node_exchange(local_node(req), need);
 	return false;
 }
 
@@ -143,7 +152,7 @@ static bool take_cheaply(struct request *req)
 {
 	gfp_t gfp = modest(req);
 
-	req->nid = raw_cpu_read(pool_cpu_node);
+	req->nid = this_cpu_read(pool_cpu_node);
 	if (take(req, local_node(req), POOL_BEST_RUN) || make_do(req))
 		return true;
 
@@ -163,12 +172,12 @@ static bool recover_idle(struct request *req)
 {
 	struct pool *pool = req->pool;
 
-	pool_drain(pool, POOL_THIS_CPU);
+	pool_drain(pool, POOL_THIS_CPU, NUMA_NO_NODE);
 	if (take_anywhere(req))
 		return true;
 	if (may_sleep(req)) {
 		mutex_lock(&pool->drain_mutex);
-		pool_drain(pool, POOL_ALL_CPUS);
+		pool_drain(pool, POOL_ALL_CPUS, NUMA_NO_NODE);
 		mutex_unlock(&pool->drain_mutex);
 		if (take_anywhere(req))
 			return true;
@@ -183,6 +192,10 @@ static bool borrow(struct request *req)
 {
 	size_t alignment = pool_alignment(req->size);
 	struct pool_bin *bin;
+
+	/* The caller's compiler may have been promised that the object is no larger. */
+	if (IS_ENABLED(CONFIG_FORTIFY_SOURCE) && !POOL_DYNAMIC_BOUNDS)
+		return false;
 
 	for_each_pool_bin(bin, req->pool) {
 		unsigned int home = bin->node->home;
@@ -213,7 +226,7 @@ static bool insist(struct request *req)
 
 	if (!may_sleep(req))
 		gfp &= ~__GFP_NOFAIL;
-	while (!take_new_chunk(req, least_pages(req), gfp)) {
+	while (!take_new_chunk(req, 1, least_pages(req), gfp)) {
 		if (!(gfp & __GFP_NOFAIL))
 			return false;
 		memalloc_retry_wait(gfp);

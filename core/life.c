@@ -7,19 +7,10 @@
 #include "pool.h"
 #include "check.h"
 
-#include <linux/debugfs.h>
-#include <linux/memcontrol.h>
 #include <linux/random.h>
-
-/* Pressure in a cgroup does not reach our shrinker, so a charged pool keeps little idle. */
-#define ACCOUNTED_IDLE_PAGES	(SZ_1M / PAGE_SIZE)
 
 /* kmalloc() would align the pools so that they all compete for a few cache lines. */
 struct kmem_cache *pool_descriptors __ro_after_init;
-
-DEFINE_MUTEX(pool_list_mutex);	/* covers both lists */
-LIST_HEAD(pool_list);
-static LIST_HEAD(dead_pools);
 
 static const char *name_fault(const char *name)
 {
@@ -75,7 +66,7 @@ static void free_metadata(struct pool *pool)
 			kfree(pool_bin(pool->nodes[home], class));
 		kfree(pool->nodes[home]);
 	}
-	mem_cgroup_put(pool->memcg);
+	pool_cgroup_exit(pool);
 	pool_cache_exit(pool);
 	kfree(pool->check);
 	kmem_cache_free(pool_descriptors, pool);
@@ -85,6 +76,7 @@ static void release(struct work_struct *work)
 {
 	struct pool *pool = container_of(to_rcu_work(work), struct pool, release);
 
+	cancel_work_sync(&pool->background);
 	/* A free that raced with the destroy may have kept a page, and started this. */
 	cancel_delayed_work_sync(&pool->decay);
 	pool_release(pool, ULONG_MAX, true);
@@ -105,10 +97,7 @@ struct pool *pool_new(const char *name, const struct pool_config *config, bool s
 	strscpy(pool->name, name, sizeof(pool->name));
 	pool->flags = config->flags;
 	pool->limit = config->limit;
-	pool->idle_max = pool->flags & POOL_ACCOUNT ? ACCOUNTED_IDLE_PAGES : ULONG_MAX;
 	pool->secret = get_random_long();
-	if (pool->flags & POOL_ACCOUNT)
-		pool->memcg = get_mem_cgroup_from_mm(current->mm);
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	pool->fault = (struct fault_attr)FAULT_ATTR_INITIALIZER;
 	raw_spin_lock_init(&pool->fault.ratelimit_state.lock);
@@ -120,22 +109,21 @@ struct pool *pool_new(const char *name, const struct pool_config *config, bool s
 
 	if (pool_cache_init(pool, pool_nolock_refill) ||
 	    ((sanitized || (pool->flags & POOL_DEBUG)) && pool_check_init(pool)) ||
-	    pool_pressure_init(pool)) {
+	    pool_cgroup_init(pool)) {
 		free_metadata(pool);
 		goto no_memory;
 	}
 
-	mutex_lock(&pool_list_mutex);
-	list_add_tail(&pool->link, &pool_list);
+	pool_list_add(pool);
 	pool_route_allocs(pool);
 	pool_debugfs_add(pool);
-	mutex_unlock(&pool_list_mutex);
 	return pool;
 
 no_memory:
 	pr_err("%s: no memory to create the pool\n", name);
 	return NULL;
 }
+POOL_EXPORT_FOR_TESTS(pool_new);
 
 static unsigned long live_objects(struct pool *pool, unsigned int class)
 {
@@ -151,6 +139,7 @@ static unsigned long live_objects(struct pool *pool, unsigned int class)
 static void report_leaks(struct pool *pool)
 {
 	unsigned long total = 0, large = 0, live;
+	struct pool_bin *bin;
 	unsigned int class;
 
 	for (class = 0; class < POOL_NR_CLASSES; class++) {
@@ -165,9 +154,11 @@ static void report_leaks(struct pool *pool)
 	if (large)
 		pr_warn("%s: leak: %lu objects over %u bytes\n", pool->name, large, POOL_CLASS_MAX);
 	pool_owners_log(pool);
-	if (total)
-		pool_report(pool, "leak", "destroyed with %lu live objects; they stay valid",
-			    total);
+	if (!total)
+		return;
+	for_each_pool_bin(bin, pool)
+		pool_bin_check_refs(bin);
+	pool_report(pool, "leak", "destroyed with %lu live objects; they stay valid", total);
 }
 
 static bool has_survivors(struct pool *pool)
@@ -178,31 +169,29 @@ static bool has_survivors(struct pool *pool)
 	return stats.live || stats.cached;
 }
 
-/* The free of the last survivor may still be looking at the pool, under rcu_read_lock(). */
-static void bury(struct pool *pool)
+static void drop_survivors_reference(struct pool *pool)
 {
-	list_del(&pool->link);
-	queue_rcu_work(pool_wq, &pool->release);
+	if (atomic_xchg(&pool->has_survivors, false))
+		pool_put(pool);
 }
 
-static void bury_if_empty(struct pool *pool)
+/* The caller has a reference of its own. */
+static void end_if_empty(struct pool *pool)
 {
-	if (has_survivors(pool))
+	if (!atomic_read(&pool->has_survivors) || has_survivors(pool))
 		return;
 	/* A run whose free list was corrupted never empties by itself. */
 	if (pool_held(pool))
 		pool_free_all(pool);
-	bury(pool);
+	drop_survivors_reference(pool);
 }
 
 static void reap(struct work_struct *work)
 {
-	struct pool *pool, *next;
+	struct pool *pool;
 
-	mutex_lock(&pool_list_mutex);
-	list_for_each_entry_safe(pool, next, &dead_pools, link)
-		bury_if_empty(pool);
-	mutex_unlock(&pool_list_mutex);
+	for_each_pool(pool)
+		end_if_empty(pool);
 }
 
 static DECLARE_DELAYED_WORK(reaper, reap);
@@ -226,32 +215,25 @@ void pool_quiesce(struct pool *pool)
 		if (irq_work_is_busy(refill))
 			irq_work_sync(refill);
 	}
-	cancel_work_sync(&pool->background);
+	atomic_long_set(&pool->background_bytes, 0);
 }
 
+/* Drops the creator's reference. Nothing here waits for a lock that reclaim may be under. */
 void pool_end(struct pool *pool)
 {
-	struct dentry *dir;
-
-	mutex_lock(&pool_list_mutex);
-	dir = pool->dir;
-	pool->dir = NULL;
-	mutex_unlock(&pool_list_mutex);
-	debugfs_remove(dir);
-	pool_pressure_exit(pool);
 	pool_quiesce(pool);
 	pool_reclaim_exit(pool);
-
-	WRITE_ONCE(pool->idle_max, 0);
 	WRITE_ONCE(pool->dead, true);
+	pool_debugfs_remove(pool);
+
 	cancel_delayed_work_sync(&pool->decay);
 	pool_trim_pages(pool);
 	report_leaks(pool);
 
-	mutex_lock(&pool_list_mutex);
-	list_move(&pool->link, &dead_pools);
-	bury_if_empty(pool);
-	mutex_unlock(&pool_list_mutex);
+	refcount_inc(&pool->refs);
+	atomic_xchg(&pool->has_survivors, true);
+	end_if_empty(pool);
+	pool_put(pool);
 }
 
 /*
@@ -260,10 +242,12 @@ void pool_end(struct pool *pool)
  */
 void pool_end_all(void)
 {
-	struct pool *pool, *next;
 	struct pool_bin *bin;
+	struct pool *pool;
 
-	while ((pool = list_first_entry_or_null(&pool_list, struct pool, link))) {
+	for_each_pool(pool) {
+		if (pool->dead)
+			continue;
 		if (pool != pool_default)
 			pr_warn("%s: leak: the pool was never destroyed\n", pool->name);
 		/* Whatever callbacks it still has went away with their module. */
@@ -274,11 +258,12 @@ void pool_end_all(void)
 	}
 
 	cancel_delayed_work_sync(&reaper);
-	reap(NULL);
-	list_for_each_entry_safe(pool, next, &dead_pools, link) {
+	flush_workqueue(pool_callback_wq);
+	for_each_pool(pool) {
+		end_if_empty(pool);
 		for_each_pool_bin(bin, pool)
 			pool_bin_disown(bin);
-		bury(pool);
+		drop_survivors_reference(pool);
 	}
 	rcu_barrier();
 }

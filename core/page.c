@@ -4,6 +4,7 @@
 #include "pool.h"
 
 #include <linux/memcontrol.h>
+#include <linux/vmstat.h>
 
 /* Metadata is ordinary slab memory: only how hard to try carries over from the caller. */
 #define POOL_GFP_EFFORT	(__GFP_RECLAIM | __GFP_IO | __GFP_FS | __GFP_HIGH | __GFP_NOWARN | \
@@ -27,16 +28,15 @@ void pool_meta_free(struct pool *pool, void *meta, size_t size)
 
 unsigned int pool_page_home(struct page *page)
 {
-	if (unlikely(page_ref_count(page) >= POOL_REFS_RESERVE_MIN))
+	if (unlikely(pool_page_mark(page) & POOL_MARK_RESERVE))
 		return POOL_HOME_RESERVE;
 	return page_to_nid(page);
 }
 
-int pool_page_refs(struct pool *pool, unsigned int home)
+/* Counts @pages more, or fewer, in /proc/meminfo, where kmalloc()'s own would be. */
+void pool_pages_show(int nid, long pages)
 {
-	if (home == POOL_HOME_RESERVE)
-		return POOL_REFS_RESERVE;
-	return pool_plain_refs(home) + (pool->check ? POOL_REFS_CHECKED : 0);
+	mod_node_page_state(NODE_DATA(nid), NR_SLAB_UNRECLAIMABLE_B, pages * (long)PAGE_SIZE);
 }
 
 static bool charge(struct pool *pool, unsigned int pages, gfp_t gfp)
@@ -76,15 +76,26 @@ static struct page *ask_kernel(struct pool *pool, int nid, unsigned int order, g
 	return page;
 }
 
-/*
- * Returns exactly @pages contiguous pages, each with the pool's reference count, or an
- * ERR_PTR: -EDQUOT at the limit, -ENOMEM if the kernel has none.
- */
-struct pool_run *pool_pages_get(struct pool *pool, int nid, unsigned int pages, gfp_t gfp)
+static void adopt(struct pool *pool, struct page *page, unsigned int mark)
 {
-	unsigned int order = order_base_2(pages), i;
+	unsigned int i;
+
+	/* The inline free finds a page by arithmetic, so addresses must have no KASAN tag. */
+	for (i = 0; i < compound_nr(page); i++)
+		page_kasan_tag_reset(page + i);
+	page_ref_add(page, POOL_RUN_REFS - 1);
+	pool_run_label(pool_run_of(page), pool_slot(pool, POOL_CLASS_IDLE), mark);
+}
+
+/*
+ * Returns @nr_runs contiguous idle runs of @run_pages. Both are powers of two, and one is 1.
+ * Fails with an ERR_PTR: -EDQUOT at the limit, -ENOMEM if the kernel has no pages.
+ */
+struct page *pool_pages_get(struct pool *pool, int nid, unsigned int nr_runs,
+			    unsigned int run_pages, gfp_t gfp)
+{
+	unsigned int pages = nr_runs * run_pages, order = ilog2(pages), mark, i;
 	struct page *page;
-	int refs;
 
 	if (!charge(pool, pages, gfp))
 		return ERR_PTR(-EDQUOT);
@@ -95,48 +106,53 @@ struct pool_run *pool_pages_get(struct pool *pool, int nid, unsigned int pages, 
 	 */
 	if (order > 1 && (gfp & __GFP_NOFAIL))
 		gfp = (gfp & ~__GFP_NOFAIL) | __GFP_HIGH;
+	if (run_pages > 1)
+		gfp |= __GFP_COMP;
 	page = ask_kernel(pool, nid, order, gfp & ~__GFP_ZERO);
 	if (!page) {
 		atomic_long_sub(pages, &pool->held);
 		return ERR_PTR(-ENOMEM);
 	}
 	note_peak(pool);
+	pool_pages_show(page_to_nid(page), pages);
 
-	refs = pool_page_refs(pool, page_is_pfmemalloc(page) ? POOL_HOME_RESERVE :
-			      page_to_nid(page));
-	split_page(page, order);
-	for (i = pages; i < BIT(order); i++)
-		__free_page(page + i);
-	for (i = 0; i < pages; i++) {
-		/* Pages of different chunks get merged, so they cannot keep a KASAN tag each. */
-		page_kasan_tag_reset(page + i);
-		page_ref_add(page + i, refs - 1);
-	}
-	return pool_page_run(page);
+	mark = pool_node_mark(page_to_nid(page)) | (pool->check ? POOL_MARK_CHECKED : 0) |
+	       (page_is_pfmemalloc(page) ? POOL_MARK_RESERVE : 0);
+	if (nr_runs > 1)
+		split_page(page, order);
+	for (i = 0; i < nr_runs; i++)
+		adopt(pool, page + i, mark);
+	return page;
+}
+
+/* Reports, and makes good, the references that kfree() has dropped from @run. */
+void pool_pages_check_refs(struct pool *pool, struct pool_run *run)
+{
+	int lost = POOL_RUN_REFS - page_ref_count(&run->page);
+
+	if (likely(lost <= 0))
+		return;
+	pool_report(pool, "passed to kfree", "a page lost %d references", lost);
+	page_ref_add(&run->page, lost);
+	/* Each kfree() also took the run off the count of slab. */
+	pool_pages_show(page_to_nid(&run->page), (long)lost * pool_run_pages(run));
 }
 
 /* Makes the pages ordinary ones again, with the one reference that they came with. */
-void pool_pages_disown(struct pool *pool, struct pool_run *run, unsigned int pages)
+void pool_pages_disown(struct pool *pool, struct pool_run *run)
 {
-	int refs = pool_page_refs(pool, pool_page_home(&run->page));
-
-	for (; pages--; run++) {
-		int lost = max(refs - page_ref_count(&run->page), 0);
-
-		if (unlikely(lost))
-			pool_report(pool, "passed to kfree", "a page lost %d references", lost);
-		page_ref_sub(&run->page, refs - lost - 1);
-		WRITE_ONCE(run->slot, NULL);
-	}
+	pool_pages_check_refs(pool, run);
+	pool_run_label(run, NULL, UINT_MAX);
+	page_ref_sub(&run->page, POOL_RUN_REFS - 1);
 }
 
-void pool_pages_put(struct pool *pool, struct pool_run *run, unsigned int pages)
+void pool_pages_put(struct pool *pool, struct pool_run *run)
 {
-	unsigned int i;
+	long pages = pool_run_pages(run);
 
-	pool_pages_disown(pool, run, pages);
-	for (i = 0; i < pages; i++)
-		__free_page(&run[i].page);
+	pool_pages_disown(pool, run);
+	pool_pages_show(page_to_nid(&run->page), -pages);
+	__free_pages(&run->page, ilog2(pages));
 	atomic_long_sub(pages, &pool->held);
 	atomic_long_add(pages, &pool->released);
 }

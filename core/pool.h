@@ -12,7 +12,7 @@
  *
  * Lock order:
  *
- *   pool_list_mutex
+ *   route_mutex
  *     pool->drain_mutex
  *       pool->stats_lock
  *         pool_cpu->lock
@@ -34,7 +34,7 @@
 #include <linux/fault-inject.h>
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
-#include <linux/notifier.h>
+#include <linux/refcount.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -50,7 +50,15 @@
 
 #define POOL_CPU_ALIGN		roundup_pow_of_two(POOL_NR_SLOTS * sizeof(struct pool_slot))
 #define POOL_FULLNESS_LEVELS	4
-#define POOL_SPAN_LISTS		16
+
+/* Larger chunks would be costly orders, and leave more of a small pool unused. */
+#define POOL_CHUNK_PAGES	PFN_UP(SZ_32K)
+
+#if IS_ENABLED(CONFIG_KUNIT)
+#define POOL_EXPORT_FOR_TESTS(symbol)	EXPORT_SYMBOL_GPL(symbol)
+#else
+#define POOL_EXPORT_FOR_TESTS(symbol)
+#endif
 
 /* What a refill may take for a class that has not yet shown that it reuses its blocks. */
 #define POOL_REFILL_BYTES	SZ_32K
@@ -127,7 +135,7 @@ struct pool_cpu {
  * @node: the node
  * @runs: [0] those with nothing on their free list, then by level, fullest first
  * @carving: the newest run, while part of it has never been handed out
- * @carve_next: the start of that part
+ * @carve_next: where in the class's order of blocks that part starts
  * @carve_left: the blocks in it
  * @depot: full batches
  * @empties: the batches that were exchanged for those
@@ -153,7 +161,7 @@ struct pool_bin {
 
 	struct hlist_head runs[POOL_FULLNESS_LEVELS + 1];
 	struct pool_run *carving;
-	void *carve_next;
+	unsigned int carve_next;
 	unsigned int carve_left;
 
 	struct pool_batch *depot;
@@ -172,15 +180,30 @@ struct pool_bin {
 };
 
 /**
+ * struct pool_shortage - what a node has given the kernel while memory has been short
+ * @time: jiffies at the last shrink
+ * @pages: the node's size after it
+ * @given: pages given, and not taken back
+ * @retaken: pages taken back, and not given again
+ */
+struct pool_shortage {
+	unsigned long time, pages, given, retaken;
+};
+
+/**
  * struct pool_node - a pool's memory on one NUMA node, or from the emergency reserves
  * @pool: the owner
  * @home: the index in pool->nodes
  * @bins: each made on first use
+ * @nr_pages: all of the pool's pages here
+ * @shortage: under drain_mutex
  * @lock: covers all below
- * @start_free: the next page of the newest chunk
- * @end_free: the end of that chunk
- * @spans: other idle pages, by length
- * @nr_idle: pages in the chunk and the spans
+ * @chunk: the newest chunk of single pages
+ * @chunk_order: its pages, in the order in which they are used
+ * @start_free: the next of those
+ * @end_free: their end
+ * @idle: other idle runs, by the log of their length
+ * @nr_idle: pages in the chunk and in those runs
  * @idle_low: the lowest @nr_idle since the last decay
  * @idle_shown: how much of @nr_idle MemAvailable knows of
  * @locks: times that @lock was taken
@@ -189,11 +212,15 @@ struct pool_node {
 	struct pool *pool;
 	unsigned int home;
 	struct pool_bin *bins[POOL_NR_CLASSES];
+	atomic_long_t nr_pages;
+	struct pool_shortage shortage;
 
 	spinlock_t lock;	/* see above */
-	struct pool_run *start_free;
-	struct pool_run *end_free;
-	struct hlist_head spans[POOL_SPAN_LISTS];
+	struct page *chunk;
+	u16 chunk_order[POOL_CHUNK_PAGES];
+	u16 *start_free;
+	u16 *end_free;
+	struct hlist_head idle[POOL_NR_ORDERS];
 	unsigned long nr_idle;
 	unsigned long idle_low;
 	unsigned long idle_shown;
@@ -209,9 +236,9 @@ struct pool {
 	bool defers;			/* has ever had a deferred free */
 	bool dead;			/* destroyed, but objects survive */
 	size_t limit;
-	unsigned long idle_max;		/* most idle pages that a node keeps */
 	unsigned long secret;		/* encodes the free lists */
 	struct mem_cgroup *memcg;
+	struct pool_cgroup *cgroup;	/* NULL without POOL_ACCOUNT */
 	DECLARE_BITMAP(classes, POOL_NR_CLASSES);	/* those that have a bin */
 	char name[POOL_NAME_MAX + 1];
 
@@ -230,8 +257,7 @@ struct pool {
 	spinlock_t stats_lock;		/* hides a drain's blocks in transit from statistics */
 	unsigned long retired_at;	/* RCU's state when decay last retired a batch */
 	struct delayed_work decay;
-	struct shrinker *shrinker;
-	struct notifier_block oom_notifier;
+	atomic_long_t awaited;		/* pages evicted under pressure, and not yet seen freed */
 
 	spinlock_t reclaim_lock;	/* covers the five below */
 	struct list_head reclaimers;
@@ -243,9 +269,12 @@ struct pool {
 	struct work_struct background;
 	atomic_long_t background_bytes;
 
-	struct list_head link;		/* in pool_list, or among the dead */
+	struct list_head link;		/* in pool_list */
+	refcount_t refs;
+	atomic_t has_survivors;		/* which hold a reference */
 	struct rcu_work release;
 	struct dentry *dir;
+	struct work_struct dir_work;
 	atomic_t fail_nth;
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	struct fault_attr fault;
@@ -323,7 +352,18 @@ static inline size_t pool_round_size(size_t size)
 
 static inline size_t pool_alignment(size_t size)
 {
-	return clamp_t(size_t, size & -size, POOL_GRAIN, PAGE_SIZE);
+	return max_t(size_t, size & -size, POOL_GRAIN);
+}
+
+/* The shortest run that holds a block of @class. */
+static inline unsigned int pool_class_min_pages(unsigned int class)
+{
+	return 1U << get_order(pool_class_size(class));
+}
+
+static inline bool pool_has_callbacks(struct pool *pool)
+{
+	return !list_empty_careful(&pool->reclaimers);
 }
 
 /* With init_on_free, clients count on cleared memory, but idle pages hold old links. */
@@ -341,15 +381,6 @@ static inline unsigned long pool_held(struct pool *pool)
 static inline unsigned long pool_limit(struct pool *pool)
 {
 	return READ_ONCE(pool->limit) >> PAGE_SHIFT ?: ULONG_MAX;
-}
-
-/* The first page of the run that @page is in. */
-static inline struct pool_run *pool_run_of(struct page *page)
-{
-	struct pool_run *run = pool_page_run(page);
-
-	/* The words change under the bin's lock, but what is read from them does not. */
-	return data_race(run->link.pprev ? run : run - run->pages);
 }
 
 /**
@@ -374,14 +405,10 @@ static inline unsigned int pool_slot_class(struct pool_slot __percpu *slot)
 static inline bool pool_locate(const void *ptr, struct pool_place *place)
 {
 	struct pool_slot __percpu *slot;
+	unsigned int mark;
 
-	if (likely(pool_in_direct_map(ptr)))
-		place->page = pool_virt_to_page(ptr);
-	else if (virt_addr_valid(ptr))	/* memory that was added after load */
-		place->page = virt_to_page(ptr);
-	else
-		return false;
-	if (unlikely(page_ref_count(place->page) < POOL_REFS_MIN))
+	if (unlikely(!pool_find_page(ptr, &place->page, &mark) ||
+		     (mark & POOL_MARK_MASK) != POOL_MARK))
 		return false;
 
 	slot = pool_page_slot(place->page);
@@ -410,12 +437,34 @@ extern struct workqueue_struct *pool_wq;
 extern struct workqueue_struct *pool_callback_wq;	/* for what runs clients' code */
 
 /* class.c */
-void pool_classes_init(void);
+/**
+ * struct pool_order - the order in which a new run's blocks are handed out
+ * @count: the blocks in the class's longest run. A shorter run skips those that it lacks.
+ * @blocks: their numbers
+ */
+struct pool_order {
+	unsigned int count;
+	u16 *blocks;
+};
+
+extern struct pool_order pool_class_orders[POOL_NR_CLASSES];
+int pool_classes_init(void);
+void pool_classes_exit(void);
+void pool_cover_memory(void);
+void pool_make_order(u16 *order, unsigned int count);
+unsigned int pool_class_run_pages(unsigned int class, unsigned long most);
 void pool_zero_blocks(void **blocks, size_t n, unsigned int class);
 
-/* life.c */
-extern struct mutex pool_list_mutex;
+/* list.c */
 extern struct list_head pool_list;
+void pool_list_add(struct pool *pool);
+void pool_put(struct pool *pool);
+struct pool *pool_list_next(struct pool *prev);
+
+/* The body may sleep, and must not leave the loop early. */
+#define for_each_pool(pool) for (pool = NULL; (pool = pool_list_next(pool));)
+
+/* life.c */
 extern struct kmem_cache *pool_descriptors;
 struct pool *pool_new(const char *name, const struct pool_config *config, bool sanitized);
 void pool_end(struct pool *pool);
@@ -425,22 +474,25 @@ void pool_quiesce(struct pool *pool);
 bool pool_limit_is_valid(const char *name, size_t limit);
 
 /* page.c */
-struct pool_run *pool_pages_get(struct pool *pool, int nid, unsigned int pages, gfp_t gfp);
-void pool_pages_put(struct pool *pool, struct pool_run *run, unsigned int pages);
-void pool_pages_disown(struct pool *pool, struct pool_run *run, unsigned int pages);
+struct page *pool_pages_get(struct pool *pool, int nid, unsigned int nr_runs,
+			    unsigned int run_pages, gfp_t gfp);
+void pool_pages_put(struct pool *pool, struct pool_run *run);
+void pool_pages_disown(struct pool *pool, struct pool_run *run);
+void pool_pages_check_refs(struct pool *pool, struct pool_run *run);
+void pool_pages_show(int nid, long pages);
 unsigned int pool_page_home(struct page *page);
-int pool_page_refs(struct pool *pool, unsigned int home);
 void *pool_meta_alloc(struct pool *pool, size_t size, gfp_t gfp, int nid);
 void pool_meta_free(struct pool *pool, void *meta, size_t size);
 
 /* chunk.c */
 struct pool_node *pool_node_get(struct pool *pool, unsigned int home, gfp_t gfp);
-struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int pages, gfp_t gfp);
-unsigned int pool_chunk_pages(struct pool *pool, unsigned int class, unsigned int run_pages);
+struct pool_node *pool_chunk_add(struct pool *pool, int nid, unsigned int nr_runs,
+				 unsigned int run_pages, gfp_t gfp);
+unsigned int pool_chunk_pages(struct pool *pool, unsigned int class);
 struct pool_run *pool_run_get(struct pool_node *node, unsigned int class, unsigned int least,
 			      unsigned int pages);
-bool pool_run_join(struct pool_run *run, struct pool_run *next);
-void pool_run_put(struct pool_node *node, struct pool_run *run);
+void pool_runs_put(struct pool_node *node, struct hlist_head *runs);
+void pool_node_exchange(struct pool_node *node, unsigned int pages);
 unsigned long pool_node_release(struct pool_node *node, unsigned long goal, bool may_sleep);
 unsigned long pool_node_unused(struct pool_node *node);
 
@@ -462,6 +514,7 @@ struct pool_bin *pool_home_bin(const struct pool_place *place);
 bool pool_bin_has_newest(const struct pool_place *place, const void *block);
 void pool_bin_free(const struct pool_place *place, void *block);
 void pool_bin_reset(struct pool_bin *bin);
+void pool_bin_check_refs(struct pool_bin *bin);
 void pool_bin_disown(struct pool_bin *bin);
 
 static inline void pool_bin_lock(struct pool_bin *bin, unsigned long *flags)
@@ -497,6 +550,7 @@ void pool_depot_forget(struct pool_bin *bin);
 
 /* cache.c */
 DECLARE_PER_CPU(int, pool_cpu_node);
+DECLARE_PER_CPU(bool, pool_cpu_changes_node);
 void pool_slots_init(struct pool_slot *slots, unsigned int count);
 int pool_cache_init(struct pool *pool, void (*refill)(struct irq_work *work));
 void pool_cache_exit(struct pool *pool);
@@ -518,7 +572,7 @@ enum pool_reach {
 	POOL_ALL_CPUS,
 };
 
-void pool_cache_drain(struct pool *pool, enum pool_reach reach);
+void pool_cache_drain(struct pool *pool, enum pool_reach reach, int nid);
 bool pool_cache_shed(struct pool *pool, unsigned int needy);
 void pool_cache_decay(struct pool *pool);
 
@@ -535,6 +589,7 @@ bool pool_refuses(struct pool *pool, size_t size, gfp_t gfp);
 bool pool_is_nth(struct pool *pool);
 void *pool_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
 void *pool_hand_out(struct pool *pool, void *block, size_t size, gfp_t gfp, unsigned long site);
+bool pool_find_block(const void *ptr, struct pool_place *place);
 bool pool_find(const void *ptr, struct pool_place *place);
 void *pool_take_back(const void *ptr, struct pool_place *place, unsigned long site, gfp_t gfp);
 void pool_recycle(const struct pool_place *place, void *block);
@@ -548,7 +603,7 @@ pool_alloc_for(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 	void *ptr;
 
 	pool_might_alloc(gfp);
-	if (likely(size - 1 < POOL_MAX_SIZE) && likely(pool_try_class(pool, size, gfp, &ptr)))
+	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
 		return ptr;
 	return pool_alloc_object(pool, size, gfp, site);
 }
@@ -568,23 +623,28 @@ void pool_preload(struct pool *pool, unsigned int class);
  * struct pool_demand - what the reclaim callbacks are run for
  * @bytes: how much to ask of them
  * @gfp: the mask that they must obey
+ * @claimed: receives how much they say that they freed
  * @retry: if set, it alone decides whether the demand is met; otherwise @bytes does
  */
 struct pool_demand {
 	size_t bytes;
 	gfp_t gfp;
+	size_t claimed;
 	bool (*retry)(struct pool *pool, struct pool_demand *demand);
 };
 
 /* A task that is in a callback, or in the page allocator on the pool's behalf. */
 struct pool_call {
 	struct list_head link;
+	struct list_head sleeper_link;	/* among all pools' callbacks that may sleep */
 	struct pool_reclaimer *reclaimer;
 	struct task_struct *task;
 };
 
 void pool_reclaim_init(struct pool *pool);
 bool pool_reclaim(struct pool *pool, struct pool_demand *demand);
+bool pool_in_own_callback(struct pool *pool);
+bool pool_in_reclaim(void);
 void pool_growth_begin(struct pool *pool, struct pool_call *call, gfp_t gfp);
 void pool_growth_end(struct pool *pool, struct pool_call *call);
 void pool_reclaim_pause(struct pool *pool, bool paused);
@@ -596,8 +656,8 @@ void pool_free_empty_batches(struct pool *pool);
 size_t pool_cached_bytes(struct pool *pool);
 void pool_decay_soon(struct pool *pool);
 unsigned long pool_idle_pages(struct pool *pool);
-bool pool_flush_depots(struct pool *pool, unsigned long goal, bool may_sleep);
-void pool_drain(struct pool *pool, enum pool_reach reach);
+bool pool_flush_depots(struct pool *pool, int nid, unsigned long goal, bool may_sleep);
+void pool_drain(struct pool *pool, enum pool_reach reach, int nid);
 unsigned long pool_release(struct pool *pool, unsigned long goal, bool may_sleep);
 void pool_trim_pages(struct pool *pool);
 void pool_reclaim_later(struct pool *pool, size_t bytes);
@@ -605,8 +665,18 @@ void pool_set_limit(struct pool *pool, size_t limit);
 void pool_free_all(struct pool *pool);
 
 /* pressure.c */
-int pool_pressure_init(struct pool *pool);
-void pool_pressure_exit(struct pool *pool);
+extern struct shrinker *pool_shrinker;
+int pool_pressure_init(void);
+void pool_pressure_exit(void);
+unsigned long pool_pressure_count(struct pool *pool, struct shrink_control *sc);
+unsigned long pool_pressure_scan(struct pool *pool, struct shrink_control *sc, unsigned long goal);
+void pool_pressure_avert_oom(struct pool_node *node, unsigned long *gained);
+
+/* cgroup.c */
+int pool_cgroup_init(struct pool *pool);
+void pool_cgroup_exit(struct pool *pool);
+void pool_cgroup_add_nodes(struct pool *pool);
+bool pool_cgroup_is_shrunk(struct pool *pool, struct shrink_control *sc);
 
 /* defer.c */
 void pool_defer_init(void);
@@ -616,6 +686,7 @@ bool pool_defer_has_newest(const void *block);
 void pool_defer_free(struct pool *pool, void *block);
 void pool_defer_flush(struct pool *pool);
 bool pool_defer_settle(struct pool *pool, unsigned long deadline);
+void pool_defer_await(struct pool *pool, unsigned long deadline);
 
 /* nolock.c */
 void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);
@@ -626,30 +697,33 @@ void pool_nolock_refill(struct irq_work *work);
 /**
  * struct pool_class_stats - some classes, over all nodes and CPUs
  * @live: objects
- * @live_bytes: bytes of their blocks, in a plain pool
+ * @live_bytes: bytes of their blocks
  * @cached: blocks in batches, or waiting for reuse in a checked pool
  * @free: blocks in the runs
  * @runs: runs
  * @held: bytes of those
  * @allocs: objects handed out
+ * @alloc_bytes: bytes of their blocks
  * @locks: times that a bin's lock was taken
  */
 struct pool_class_stats {
 	long live, live_bytes;
 	unsigned long cached, free, runs;
 	size_t held;
-	u64 allocs, locks;
+	u64 allocs, alloc_bytes, locks;
 };
 
 extern const char * const pool_failure_names[POOL_NR_FAILURES];
 void pool_class_stats(struct pool *pool, unsigned int first, unsigned int end,
 		      struct pool_class_stats *stats);
 size_t pool_in_use(struct pool *pool);
+u64 pool_freed_bytes(struct pool *pool);
 
 /* debugfs.c */
 void pool_debugfs_init(void);
 void pool_debugfs_exit(void);
 void pool_debugfs_add(struct pool *pool);
+void pool_debugfs_remove(struct pool *pool);
 
 /* report.c */
 __printf(3, 4) __cold

@@ -1,110 +1,310 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving memory back when the system is short of it. */
+/*
+ * Giving memory back when a NUMA node or a cgroup is short of it.
+ *
+ * One shrinker and one OOM notifier serve all pools. If each pool had its own, a callback that
+ * creates or destroys a pool would need the very locks that reclaim holds while it calls.
+ */
 
 #include "pool.h"
 
+#include <linux/memcontrol.h>
 #include <linux/oom.h>
+#include <linux/random.h>
 
 /* Enough to lift a zone over its watermark in a few tries. */
-#define OOM_PAGES	(SZ_1M / PAGE_SIZE)
+#define OOM_PAGES		(SZ_1M / PAGE_SIZE)
+/* Callbacks cannot be told a node. For each page on it, this many are evicted before giving up. */
+#define OOM_EVICTIONS		8
+#define OOM_POOLS_SHOWN		8
+/* Shrinks this close together belong to one shortage. */
+#define SHORTAGE_TIME		(5 * HZ)
+/* This share of a pool may wait for RCU before reclaim stops evicting, and waits too. */
+#define AWAITED_SHARE		16
 
-/* By how many pages the pool has shrunk since it held @held. A callback may have grown it. */
-static unsigned long shrunk_from(struct pool *pool, unsigned long held)
+struct shrinker *pool_shrinker __ro_after_init;
+
+static unsigned long node_pages(struct pool_node *node)
 {
-	return held - min(held, pool_held(pool));
+	return atomic_long_read(&node->nr_pages);
 }
 
-/* Tries to give @goal pages to the kernel, the least missed first. */
-static void shrink_idle(struct pool *pool, unsigned long goal)
+/* Tries to give @goal of the node's pages to the kernel, the least missed first. */
+static void shrink_idle(struct pool_node *node, unsigned long goal)
 {
+	struct pool *pool = node->pool;
+
 	mutex_lock(&pool->drain_mutex);
-	pool_flush_depots(pool, goal, true);
-	if (pool_idle_pages(pool) < goal) {
-		pool_drain(pool, POOL_HOUSEKEEPING);
+	pool_flush_depots(pool, node->home, goal, true);
+	if (READ_ONCE(node->nr_idle) < goal) {
+		pool_drain(pool, POOL_HOUSEKEEPING, node->home);
 		pool_free_empty_batches(pool);
 	}
-	pool_release(pool, goal, true);
+	pool_node_release(node, goal, true);
 	mutex_unlock(&pool->drain_mutex);
 }
 
-/* Returns whether the callbacks had that much to give. */
-static bool shrink_live(struct pool *pool, unsigned long goal, gfp_t gfp)
+/*
+ * Asks the callbacks for @pages, and returns whether they had that much to give. What they say
+ * they freed may still be waiting for RCU. Once over @may_await pages are, this waits for them:
+ * reclaim would otherwise see no progress, take the whole cache, and then kill.
+ */
+static bool evict(struct pool *pool, unsigned long pages, gfp_t gfp, unsigned long may_await)
 {
-	struct pool_demand demand = { .bytes = goal << PAGE_SHIFT, .gfp = gfp };
+	struct pool_demand demand = { .bytes = pages << PAGE_SHIFT, .gfp = gfp };
+	u64 before = pool_freed_bytes(pool);
 	bool met = pool_reclaim(pool, &demand);
+	size_t claimed = min(demand.claimed, demand.bytes);
+
+	if ((s64)(pool_freed_bytes(pool) - before) < (s64)claimed / 2)
+		atomic_long_add(PFN_UP(claimed), &pool->awaited);
+	if (atomic_long_read(&pool->awaited) > (met ? may_await : 0)) {
+		atomic_long_set(&pool->awaited, 0);
+		pool_defer_await(pool, jiffies + HZ);
+		met &= (s64)(pool_freed_bytes(pool) - before) > 0;
+	}
 
 	/* They freed into this CPU's cache, be it isolated or not. */
-	pool_cache_drain(pool, POOL_THIS_CPU);
-	shrink_idle(pool, goal);
+	pool_cache_drain(pool, POOL_THIS_CPU, NUMA_NO_NODE);
 	return met;
 }
 
-static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
+static unsigned long less(unsigned long a, unsigned long b)
 {
-	struct pool *pool = pool_shrinker_data(shrinker);
-
-	if (!list_empty_careful(&pool->reclaimers))
-		return pool_held(pool);
-	return min(pool_held(pool), pool_idle_pages(pool) + PFN_UP(pool_cached_bytes(pool)));
+	return a - min(a, b);
 }
 
-static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
+/*
+ * The node has shrunk from @before pages. Returns by how many, leaving out those that the pool
+ * gave earlier in this shortage and took back. A pool in light use can give the same page for
+ * ever, and each page that reclaim is told of puts off the OOM killer.
+ */
+static unsigned long net_shrinkage(struct pool_node *node, unsigned long before)
 {
-	struct pool *pool = pool_shrinker_data(shrinker);
-	unsigned long held = pool_held(pool), released;
-	bool evicting = false;
+	struct pool_shortage *shortage = &node->shortage;
+	unsigned long after = node_pages(node), given = less(before, after), retaken, repaid;
 
-	shrink_idle(pool, sc->nr_to_scan);
-	released = shrunk_from(pool, held);
-	if (released < sc->nr_to_scan && !list_empty_careful(&pool->reclaimers)) {
-		evicting = shrink_live(pool, sc->nr_to_scan - released, sc->gfp_mask & GFP_KERNEL);
-		released = shrunk_from(pool, held);
+	mutex_lock(&node->pool->drain_mutex);
+	if (!time_in_range(jiffies, shortage->time, shortage->time + SHORTAGE_TIME))
+		*shortage = (struct pool_shortage){};
+	retaken = min(less(before, shortage->pages), shortage->given);
+	repaid = min(given, shortage->retaken + retaken);
+	shortage->given += given - retaken;
+	shortage->retaken += retaken - repaid;
+	shortage->pages = after;
+	shortage->time = jiffies;
+	mutex_unlock(&node->pool->drain_mutex);
+	return given - repaid;
+}
+
+/* Adds the pages that the kernel gains to *@gained. Returns whether callbacks have more to give. */
+static bool shrink_node(struct pool_node *node, unsigned long goal, gfp_t gfp,
+			unsigned long may_await, unsigned long *gained)
+{
+	unsigned long before = node_pages(node), left, net;
+	struct pool *pool = node->pool;
+	bool more = false;
+
+	shrink_idle(node, goal);
+	left = less(goal, less(before, node_pages(node)));
+	if (left && pool_has_callbacks(pool)) {
+		more = evict(pool, left, gfp, may_await);
+		shrink_idle(node, left);
 	}
-	mm_account_reclaimed_pages(released);
+	net = net_shrinkage(node, before);
 
-	/* Evictions that have not emptied a page yet are a reason to go on. */
-	return released || evicting ? released : SHRINK_STOP;
+	/* A large cache that refills as fast as it is evicted still has real memory to give. */
+	*gained += more && node_pages(node) > POOL_IDLE_FLOOR ? less(before, node_pages(node)) : net;
+	return more;
+}
+
+/* How many of the pool's pages might be given for the node and cgroup in @sc. */
+unsigned long pool_pressure_count(struct pool *pool, struct shrink_control *sc)
+{
+	struct pool_node *node = pool_node(pool, sc->nid);
+
+	if (!node || !pool_cgroup_is_shrunk(pool, sc))
+		return 0;
+	if (pool_has_callbacks(pool))
+		return node_pages(node);
+	return min(node_pages(node), READ_ONCE(node->nr_idle) + PFN_UP(pool_cached_bytes(pool)));
+}
+POOL_EXPORT_FOR_TESTS(pool_pressure_count);
+
+/* Returns the pages gained, or SHRINK_STOP if there is no point in asking again. */
+unsigned long pool_pressure_scan(struct pool *pool, struct shrink_control *sc, unsigned long goal)
+{
+	unsigned long gained = 0;
+	bool more = shrink_node(pool_node(pool, sc->nid), goal, sc->gfp_mask & GFP_KERNEL,
+				pool_held(pool) / AWAITED_SHARE, &gained);
+
+	return gained || more ? gained : SHRINK_STOP;
+}
+POOL_EXPORT_FOR_TESTS(pool_pressure_scan);
+
+static unsigned long count_all(struct shrink_control *sc, unsigned long *nr_pools)
+{
+	unsigned long pages = 0;
+	struct pool *pool;
+
+	*nr_pools = 0;
+	rcu_read_lock();
+	list_for_each_entry_rcu(pool, &pool_list, link) {
+		pages += pool_pressure_count(pool, sc);
+		++*nr_pools;
+	}
+	rcu_read_unlock();
+	return pages;
+}
+
+/* Never SHRINK_EMPTY, after which the kernel would stop calling for this cgroup. */
+static unsigned long count_objects(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	unsigned long nr_pools;
+
+	return count_all(sc, &nr_pools);
+}
+
+/* Shares the work among the pools by their counts. Fractions of a page are settled by chance. */
+static unsigned long scan_objects(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	unsigned long nr_pools, total = count_all(sc, &nr_pools), gained = 0, goal, pages;
+	bool progress = false;
+	struct pool *pool;
+	u64 share;
+
+	if (!total)
+		return SHRINK_STOP;
+
+	/* With thousands of pools, one walk over them has to do more than a batch. */
+	sc->nr_scanned = max(sc->nr_to_scan, nr_pools / 8);
+	share = get_random_long() % total;
+	for_each_pool(pool) {
+		share += (u64)pool_pressure_count(pool, sc) * sc->nr_scanned;
+		goal = div64_ul(share, total);
+		share -= (u64)goal * total;
+		pages = goal ? pool_pressure_scan(pool, sc, goal) : SHRINK_STOP;
+		if (pages != SHRINK_STOP) {
+			gained += pages;
+			progress = true;
+		}
+	}
+	mm_account_reclaimed_pages(gained);
+	return progress ? gained : SHRINK_STOP;
+}
+
+/* Evicts until the kernel has gained OOM_PAGES, if the pool's pages on @node can give that. */
+void pool_pressure_avert_oom(struct pool_node *node, unsigned long *gained)
+{
+	long budget = node_pages(node) * OOM_EVICTIONS;
+
+	while (*gained < OOM_PAGES && budget > 0) {
+		unsigned long goal = min_t(unsigned long, budget, OOM_PAGES);
+
+		/* The allocation's own mask is not known here. */
+		if (!shrink_node(node, goal, GFP_NOIO, 0, gained))
+			break;
+		budget -= goal;
+	}
+}
+POOL_EXPORT_FOR_TESTS(pool_pressure_avert_oom);
+
+/*
+ * An OOM notifier is not told which nodes the allocation may use. But that has just failed at
+ * the high watermark, so a node that is well above it is not the one.
+ */
+static bool is_short(int nid)
+{
+	struct zone *zones = NODE_DATA(nid)->node_zones, *zone;
+
+	for (zone = zones; zone <= zones + ZONE_NORMAL; zone++) {
+		unsigned long unusable = zone_page_state(zone, NR_FREE_CMA_PAGES) +
+					 READ_ONCE(zone->nr_reserved_highatomic) +
+					 zone->lowmem_reserve[MAX_NR_ZONES - 1];
+
+		if (zone_page_state(zone, NR_FREE_PAGES) > unusable + 2 * high_wmark_pages(zone))
+			return false;
+	}
+	return true;
+}
+
+/* The kernel's own report lists slab caches, and knows nothing of pools. */
+static void show_largest(void)
+{
+	static DEFINE_RATELIMIT_STATE(rate, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+	struct {
+		struct pool *pool;
+		unsigned long pages;
+	} largest[OOM_POOLS_SHOWN + 1] = {};
+	struct pool *pool;
+	int i;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(pool, &pool_list, link) {
+		unsigned long pages = pool_held(pool);
+
+		for (i = OOM_POOLS_SHOWN; i && largest[i - 1].pages < pages; i--)
+			largest[i] = largest[i - 1];
+		largest[i].pool = pool;
+		largest[i].pages = pages;
+	}
+	if (largest[0].pages && __ratelimit(&rate)) {
+		pr_warn("out of memory; the largest pools, which count as unreclaimable slab:\n");
+		for (i = 0; i < OOM_POOLS_SHOWN && largest[i].pages; i++)
+			pr_warn("%10lu KiB  %s%s\n", largest[i].pages << (PAGE_SHIFT - 10),
+				largest[i].pool->name,
+				READ_ONCE(largest[i].pool->dead) ? " (destroyed, with leaks)" : "");
+	}
+	rcu_read_unlock();
 }
 
 /*
  * The page allocator retries only for the sake of LRU pages. With few of those, it turns to the
- * OOM killer after one pass over the shrinkers, however much they have left to give.
+ * OOM killer after one pass over the shrinkers, however much they have left to give. Any page
+ * that is added to *@freed calls off the kill.
  */
-static int avert_oom(struct notifier_block *notifier, unsigned long unused, void *freed)
+static int notify_oom(struct notifier_block *notifier, unsigned long unused, void *freed)
 {
-	struct pool *pool = container_of(notifier, struct pool, oom_notifier);
-	unsigned long held = pool_held(pool);
 	/* As in reclaim, a callback's allocation must not come back here. */
 	unsigned int scope = memalloc_noreclaim_save();
-	size_t live = SIZE_MAX, before;
+	unsigned long *gained = freed, deadline = jiffies + HZ;
+	nodemask_t short_nodes = NODE_MASK_NONE;
+	struct pool *pool;
+	int nid;
 
-	shrink_idle(pool, OOM_PAGES);
-	while (shrunk_from(pool, held) < OOM_PAGES) {
-		before = live;
-		live = pool_in_use(pool);
-		if (live >= before)
-			break;
-		/* The allocation's own mask is not known here. */
-		shrink_live(pool, OOM_PAGES, GFP_NOIO);
+	for_each_node_state(nid, N_MEMORY) {
+		if (is_short(nid))
+			node_set(nid, short_nodes);
+	}
+	for_each_pool(pool) {
+		for_each_node_mask(nid, short_nodes) {
+			if (*gained >= OOM_PAGES || !pool_node(pool, nid))
+				continue;
+			pool_defer_settle(pool, deadline);
+			pool_pressure_avert_oom(pool_node(pool, nid), gained);
+		}
 	}
 	memalloc_noreclaim_restore(scope);
 
-	*(unsigned long *)freed += shrunk_from(pool, held);
+	if (!*gained)
+		show_largest();
 	return NOTIFY_OK;
 }
 
-int pool_pressure_init(struct pool *pool)
+/* Last, so as to know whether any notifier has called off the kill. */
+static struct notifier_block oom_notifier = { .notifier_call = notify_oom, .priority = INT_MIN };
+
+int __init pool_pressure_init(void)
 {
-	pool->shrinker = pool_shrinker_create(pool->name, count_pages, scan_pages, pool);
-	if (!pool->shrinker)
+	pool_shrinker = pool_shrinker_create(count_objects, scan_objects);
+	if (!pool_shrinker)
 		return -ENOMEM;
-	pool->oom_notifier.notifier_call = avert_oom;
-	register_oom_notifier(&pool->oom_notifier);
+	register_oom_notifier(&oom_notifier);
 	return 0;
 }
 
-void pool_pressure_exit(struct pool *pool)
+void pool_pressure_exit(void)
 {
-	unregister_oom_notifier(&pool->oom_notifier);
-	shrinker_free(pool->shrinker);
+	unregister_oom_notifier(&oom_notifier);
+	shrinker_free(pool_shrinker);
 }

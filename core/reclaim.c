@@ -18,10 +18,43 @@ struct progress {
 	bool started;		/* a callback has been called */
 	size_t start;		/* live bytes before that */
 	size_t lowest;
-	size_t claimed;		/* by the callbacks */
 	unsigned long deadline;	/* for waiting on deferred frees */
 	bool hopeful;		/* another round might bring more */
 };
+
+/* The calls of all pools' callbacks that may sleep, and so may create or destroy a pool. */
+static DEFINE_SPINLOCK(sleepers_lock);
+static LIST_HEAD(sleepers);
+
+/* Is this task in reclaim or in any pool's callback, where it holds locks that it cannot know? */
+bool pool_in_reclaim(void)
+{
+	bool found = current->flags & PF_MEMALLOC;
+	struct pool_call *call;
+
+	spin_lock(&sleepers_lock);
+	list_for_each_entry(call, &sleepers, sleeper_link)
+		found |= call->task == current;
+	spin_unlock(&sleepers_lock);
+	return found;
+}
+
+static size_t invoke(struct pool_call *call, size_t bytes, gfp_t gfp)
+{
+	struct pool_reclaimer *reclaimer = call->reclaimer;
+
+	if (!gfpflags_allow_blocking(gfp))
+		return reclaimer->reclaim(reclaimer, bytes, gfp);
+
+	spin_lock(&sleepers_lock);
+	list_add(&call->sleeper_link, &sleepers);
+	spin_unlock(&sleepers_lock);
+	bytes = reclaimer->reclaim(reclaimer, bytes, gfp);
+	spin_lock(&sleepers_lock);
+	list_del(&call->sleeper_link);
+	spin_unlock(&sleepers_lock);
+	return bytes;
+}
 
 void pool_reclaim_init(struct pool *pool)
 {
@@ -39,7 +72,7 @@ void pool_reclaim_init(struct pool *pool)
 void pool_growth_begin(struct pool *pool, struct pool_call *call, gfp_t gfp)
 {
 	call->task = NULL;
-	if (!gfpflags_allow_blocking(gfp) || list_empty_careful(&pool->reclaimers))
+	if (!gfpflags_allow_blocking(gfp) || !pool_has_callbacks(pool))
 		return;
 	call->task = current;
 	spin_lock_irq(&pool->reclaim_lock);
@@ -79,6 +112,16 @@ static bool is_running(struct pool *pool, struct pool_reclaimer *reclaimer, bool
 			return true;
 	}
 	return false;
+}
+
+bool pool_in_own_callback(struct pool *pool)
+{
+	bool running;
+
+	spin_lock_irq(&pool->reclaim_lock);
+	running = is_running(pool, NULL, true);
+	spin_unlock_irq(&pool->reclaim_lock);
+	return running;
 }
 
 /* Starts a call of the first callback from *@serial on that may run here. */
@@ -139,7 +182,7 @@ static bool is_met(struct progress *progress)
 
 	if (demand->retry)
 		return demand->retry(progress->pool, demand);
-	return max(progress->start - progress->lowest, progress->claimed) >= demand->bytes;
+	return max(progress->start - progress->lowest, progress->demand->claimed) >= demand->bytes;
 }
 
 static size_t still_wanted(struct progress *progress)
@@ -149,7 +192,7 @@ static size_t still_wanted(struct progress *progress)
 
 	if (demand->retry)
 		return max(demand->bytes, min_t(size_t, got, MAX_DEMAND));
-	return demand->bytes - max(got, progress->claimed);
+	return demand->bytes - max(got, progress->demand->claimed);
 }
 
 /* An allocation may wait for others' work. Reclaim, and a caller in a hurry, may not. */
@@ -169,12 +212,12 @@ static bool make_call(struct progress *progress, struct pool_call *call)
 	bool contended;
 
 	reclaim = call->reclaimer->reclaim;
-	claimed = reclaim(call->reclaimer, asked, demand->gfp);
+	claimed = invoke(call, asked, demand->gfp);
 	contended = end_call(pool, call);
 	atomic64_inc(&pool->reclaim_calls);
 	trace_pool_reclaim(pool, reclaim, asked, claimed, demand->gfp);
 
-	progress->claimed = size_add(progress->claimed, claimed);
+	demand->claimed = size_add(demand->claimed, claimed);
 	progress->hopeful |= claimed || contended;
 	if (gfpflags_allow_blocking(demand->gfp))
 		cond_resched();
@@ -217,7 +260,7 @@ bool pool_reclaim(struct pool *pool, struct pool_demand *demand)
 	struct progress progress = { .pool = pool, .demand = demand, .deadline = jiffies + HZ };
 	unsigned int round;
 
-	for (round = 0; round < MAX_ROUNDS && !list_empty_careful(&pool->reclaimers); round++) {
+	for (round = 0; round < MAX_ROUNDS && pool_has_callbacks(pool); round++) {
 		if (run_round(&progress))
 			return true;
 		if (!progress.hopeful)

@@ -1,36 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A run is some contiguous pages that hold blocks of one class. All that is known about
- * it lives in its struct pages, so it needs no header and no descriptor.
+ * A run is one page, or one compound page, that holds blocks of one class. All that is known
+ * about it lives in its struct pages, so it needs no header and no descriptor.
+ *
+ * A longer run is compound because helpers such as copy_page_to_iter() refuse to cross from
+ * one plain page into the next.
  */
 #ifndef _POOL_RUN_H
 #define _POOL_RUN_H
 
 #include "../pool_alloc.h"
 
+/* The longest run that several blocks share, for blocks up to POOL_CLASS_MAX and above it. */
+#define POOL_SMALL_RUN_PAGES	PFN_UP(SZ_32K)
 #if BITS_PER_LONG == 64
-#define POOL_RUN_MAX_PAGES	PFN_UP(SZ_32K)
+#define POOL_LARGE_RUN_PAGES	PFN_UP(SZ_128K)
 #define POOL_FIRST_BITS		16
 #define POOL_FREE_BITS		16
-#define POOL_PAGES_BITS		32
 #else
-#define POOL_RUN_MAX_PAGES	PFN_UP(SZ_16K)
-#define POOL_FIRST_BITS		11
+#define POOL_LARGE_RUN_PAGES	PFN_UP(SZ_32K)
+#define POOL_FIRST_BITS		12
 #define POOL_FREE_BITS		10
-#define POOL_PAGES_BITS		11
 #endif
+#define POOL_CALLER_BITS	10
+#define POOL_NR_ORDERS		(KMALLOC_SHIFT_MAX - PAGE_SHIFT + 1)
 
 /**
- * struct pool_run - a struct page, as a pool sees it
+ * struct pool_run - the first struct page of a run, as a pool sees it
  * @page: the kernel's view
- * @link: in a list of the bin, or of the node's idle spans
+ * @link: in a list of the bin, or of the node's idle runs
  * @first_free: offset of the first block on the free list, in units of POOL_GRAIN
  * @nr_free: length of the free list, which has no terminator
- * @pages: length of the run. In each later page, the distance back to the first.
- * @slot: the class's per-CPU slot, in every page. It leads to the class and the pool.
+ * @bare_caller: in a checked pool, who allocated an object too large for redzones, plus 1
  *
- * A later page is told from the first by its unhashed @link. An idle span has its length in
- * @pages at both ends.
+ * Every page of a run, not only the first, has the class's per-CPU slot in page->private and a
+ * mark in page->page_type. A free thus never has to look for the first page.
  */
 struct pool_run {
 	union {
@@ -45,8 +49,9 @@ struct pool_run {
 			/* public: */
 			unsigned long first_free : POOL_FIRST_BITS;
 			unsigned long nr_free : POOL_FREE_BITS;
-			unsigned long pages : POOL_PAGES_BITS;
-			struct pool_slot __percpu *slot;
+			unsigned long bare_caller : POOL_CALLER_BITS;
+			/* private: */
+			unsigned long __page_private;
 		};
 	};
 };
@@ -54,34 +59,51 @@ struct pool_run {
 static_assert(sizeof(struct pool_run) == sizeof(struct page));
 static_assert(offsetof(struct pool_run, link) == offsetof(struct page, lru));
 static_assert(offsetof(struct pool_run, __mapping) == offsetof(struct page, mapping));
-static_assert(offsetof(struct pool_run, slot) == offsetof(struct page, private));
-static_assert(POOL_RUN_MAX_PAGES * PAGE_SIZE / POOL_GRAIN <= BIT_ULL(POOL_FIRST_BITS));
+static_assert(offsetof(struct pool_run, __page_private) == offsetof(struct page, private));
+static_assert(POOL_LARGE_RUN_PAGES * PAGE_SIZE / POOL_GRAIN <= BIT_ULL(POOL_FIRST_BITS));
 static_assert(PAGE_SIZE / POOL_GRAIN < BIT_ULL(POOL_FREE_BITS));
-static_assert(MAX_ORDER_NR_PAGES < BIT_ULL(POOL_PAGES_BITS));
 
 /*
- * A pool's page carries a huge reference count. No other page has one, so it marks the
- * page as ours, and a stray kfree(), which drops a reference on 6.1 and 6.12, cannot free
- * the page under its live objects. The exact value tells the inline free what it may cache.
+ * The mark is a page type that the kernel does not use, in the encodings of both 6.1 and 6.12.
+ * Like slab's own type, it keeps the page from being mapped into user space. The inline free
+ * takes only blocks whose mark has this CPU's node and no flag.
  */
-#define POOL_REFS_MIN		0x40000000
-#define POOL_REFS_PLAIN		0x44000000	/* plus the node, shifted */
-#define POOL_REFS_NODE_SHIFT	19
-#define POOL_REFS_CHECKED	BIT(POOL_REFS_NODE_SHIFT - 1)	/* added in a checked pool */
-#define POOL_REFS_RESERVE_MIN	0x6c000000
-#define POOL_REFS_RESERVE	0x70000000	/* from the kernel's emergency reserves */
-#define POOL_REFS_NONE		INT_MIN		/* matches no page */
+#define POOL_MARK		0xfe001f80U
+#define POOL_MARK_MASK		0xff001f80U
+#define POOL_MARK_NODE_SHIFT	13
+#define POOL_MARK_CHECKED	0x01U	/* the pool tracks each object */
+#define POOL_MARK_RESERVE	0x02U	/* from the kernel's emergency reserves */
+#define POOL_MARK_LARGE		0x04U	/* blocks are over POOL_CLASS_MAX */
+#define POOL_MARK_LIVE		0x08U	/* a live large object starts here */
+#define POOL_MARK_NEVER		0x40U	/* no page has this */
 
-static_assert(POOL_REFS_PLAIN + (MAX_NUMNODES << POOL_REFS_NODE_SHIFT) < POOL_REFS_RESERVE_MIN);
+static_assert(!((MAX_NUMNODES - 1) << POOL_MARK_NODE_SHIFT & POOL_MARK_MASK));
 
-static inline int pool_plain_refs(int nid)
+/*
+ * A run's reference count. Because it is negative, sendpage_ok() says no, as it does for slab.
+ * Because it is far from 0, a stray kfree(), which drops a reference on 6.1 and 6.12, cannot
+ * free the run under its live objects.
+ */
+#define POOL_RUN_REFS		(INT_MIN / 2)
+
+static inline unsigned int pool_node_mark(int nid)
 {
-	return POOL_REFS_PLAIN + (nid << POOL_REFS_NODE_SHIFT);
+	return POOL_MARK | nid << POOL_MARK_NODE_SHIFT;
 }
 
-static inline struct pool_run *pool_page_run(struct page *page)
+static inline unsigned int pool_page_mark(const struct page *page)
 {
-	return container_of(page, struct pool_run, page);
+	return READ_ONCE(page->page_type);
+}
+
+static inline void pool_page_set_mark(struct page *page, unsigned int mark)
+{
+	WRITE_ONCE(page->page_type, mark);
+}
+
+static inline struct pool_run *pool_run_of(struct page *page)
+{
+	return container_of(compound_head(page), struct pool_run, page);
 }
 
 static inline void *pool_run_start(struct pool_run *run)
@@ -89,9 +111,26 @@ static inline void *pool_run_start(struct pool_run *run)
 	return lowmem_page_address(&run->page);
 }
 
-static inline size_t pool_run_bytes(const struct pool_run *run)
+static inline unsigned int pool_run_pages(struct pool_run *run)
 {
-	return (size_t)run->pages << PAGE_SHIFT;
+	return 1U << compound_order(&run->page);
+}
+
+static inline size_t pool_run_bytes(struct pool_run *run)
+{
+	return PAGE_SIZE << compound_order(&run->page);
+}
+
+/* Gives each page of @run this @slot and @mark. */
+static inline void pool_run_label(struct pool_run *run, struct pool_slot __percpu *slot,
+				  unsigned int mark)
+{
+	struct page *page = &run->page, *end = page + pool_run_pages(run);
+
+	for (; page != end; page++) {
+		WRITE_ONCE(page->private, (__force unsigned long)slot);
+		pool_page_set_mark(page, mark);
+	}
 }
 
 #endif /* _POOL_RUN_H */

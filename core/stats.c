@@ -13,8 +13,8 @@ const char * const pool_failure_names[POOL_NR_FAILURES] = {
 	[POOL_FAIL_NOLOCK] = "nolock",
 };
 
-static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class,
-		    unsigned int end)
+static void add_cached(struct pool_class_stats *stats, struct pool_cpu *cpu, unsigned int class,
+		       unsigned int end)
 {
 	spin_lock(&cpu->lock);
 	for_each_set_bit_from(class, cpu->pool->classes, end) {
@@ -24,6 +24,7 @@ static void add_cpu(struct pool_class_stats *stats, struct pool_cpu *cpu, unsign
 		stats->live -= count;
 		stats->live_bytes -= count * pool_class_size(class);
 		stats->allocs += pool_cache_pops(cpu, class);
+		stats->alloc_bytes += pool_cache_pops(cpu, class) * pool_class_size(class);
 	}
 	spin_unlock(&cpu->lock);
 }
@@ -38,6 +39,7 @@ static void add_bin(struct pool_class_stats *stats, struct pool_bin *bin)
 	stats->runs += bin->nr_runs;
 	stats->held += bin->nr_pages << PAGE_SHIFT;
 	stats->allocs += bin->allocs;
+	stats->alloc_bytes += bin->allocs * bin->size;
 	stats->locks += bin->locks;
 	spin_unlock(&bin->lock);
 }
@@ -57,7 +59,7 @@ void pool_class_stats(struct pool *pool, unsigned int first, unsigned int end,
 			add_bin(stats, bin);
 	}
 	for_each_possible_cpu(i)
-		add_cpu(stats, per_cpu_ptr(pool->cpu, i), first, end);
+		add_cached(stats, per_cpu_ptr(pool->cpu, i), first, end);
 	spin_unlock_irqrestore(&pool->stats_lock, flags);
 
 	for (i = first; pool->check && i < end; i++) {
@@ -65,6 +67,7 @@ void pool_class_stats(struct pool *pool, unsigned int first, unsigned int end,
 
 		stats->cached += delayed;
 		stats->live -= delayed;
+		stats->live_bytes -= delayed * pool_class_size(i);
 	}
 	/* In a busy pool a batch can be counted twice, on its way between tiers. */
 	stats->live = max(stats->live, 0L);
@@ -82,6 +85,15 @@ size_t pool_in_use(struct pool *pool)
 
 	pool_class_stats(pool, 0, POOL_NR_CLASSES, &sum);
 	return in_use(pool, &sum);
+}
+
+/* Bytes of all the blocks ever freed, which unlike pool_in_use() no allocation can hide. */
+u64 pool_freed_bytes(struct pool *pool)
+{
+	struct pool_class_stats sum;
+
+	pool_class_stats(pool, 0, POOL_NR_CLASSES, &sum);
+	return sum.alloc_bytes - sum.live_bytes;
 }
 
 void pool_get_stats(struct pool *pool, struct pool_stats *stats)

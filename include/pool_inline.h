@@ -15,17 +15,20 @@
 #include <linux/preempt.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/version.h>
 
 /*
  * Raise this with any change to what the code below assumes. It is part of the name of
  * each symbol that this code uses, so a client built for another layout cannot load.
  */
-#define POOL_LAYOUT 2
+#define POOL_LAYOUT 3
 
 #define pool_guard	__PASTE(pool_guard_v, POOL_LAYOUT)
 #define pool_tables	__PASTE(pool_tables_v, POOL_LAYOUT)
 #define pool_alloc_slow	__PASTE(pool_alloc_slow_v, POOL_LAYOUT)
 #define pool_free_slow	__PASTE(pool_free_slow_v, POOL_LAYOUT)
+#define pool_bound_of	__PASTE(pool_bound_of_v, POOL_LAYOUT)
 #define pool_zero_block	__PASTE(pool_zero_block_v, POOL_LAYOUT)
 
 #define POOL_GRAIN		8
@@ -61,26 +64,28 @@ struct pool_head {
 /**
  * struct pool_guard - one CPU's state, for all pools
  * @busy: a push or pop is under way; whatever interrupts it keeps off the batches
- * @local_refs: the reference count of a page whose blocks may be pushed here. One
- *	comparison thus finds foreign, remote and checked pages.
+ * @local_mark: the mark of a page whose blocks may be pushed here. One comparison thus
+ *	finds foreign, remote and checked pages.
  */
 struct pool_guard {
 	bool busy;
-	int local_refs;
+	unsigned int local_mark;
 };
 
 /**
- * struct pool_tables - constants found at load
+ * struct pool_tables - values found at load
  * @direct_start: the start of the kernel's direct map
- * @direct_size: its size
+ * @direct_size: its size, which grows when memory is added
  * @first_page: the page at @direct_start
  * @class_of: the class for each (size - 1) / POOL_GRAIN
+ * @size_of: the block size of each class up to POOL_CLASS_MAX
  */
 struct pool_tables {
 	unsigned long direct_start;
 	unsigned long direct_size;
 	struct page *first_page;
 	u8 class_of[POOL_CLASS_MAX / POOL_GRAIN];
+	u16 size_of[POOL_NR_SMALL];
 };
 
 DECLARE_PER_CPU(struct pool_guard, pool_guard);
@@ -88,6 +93,7 @@ extern struct pool_tables pool_tables;
 
 void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
 void pool_free_slow(const void *ptr);
+size_t __pure pool_bound_of(const void *ptr);
 void *pool_zero_block(void *block, unsigned long class);
 
 /* The classes around @size are this power of two apart. */
@@ -111,6 +117,14 @@ static __always_inline unsigned long pool_class_of(size_t size)
 	if (__builtin_constant_p(size))
 		return pool_compute_class(size);
 	return pool_tables.class_of[(size - 1) / POOL_GRAIN];
+}
+
+/* The usable size that a request for 1 to POOL_CLASS_MAX bytes gets. */
+static __always_inline size_t pool_small_size(size_t size)
+{
+	if (__builtin_constant_p(size))
+		return round_up(size, 1UL << pool_class_shift(size));
+	return pool_tables.size_of[pool_class_of(size)];
 }
 
 /*
@@ -176,18 +190,32 @@ static __always_inline bool pool_slot_push(struct pool_slot __percpu *slot, cons
 	return false;
 }
 
-static __always_inline bool pool_in_direct_map(const void *ptr)
+/* Finds the page of any address, and reads its mark. Returns false if there is no such page. */
+static __always_inline bool pool_find_page(const void *ptr, struct page **page, unsigned int *mark)
 {
-	return (unsigned long)ptr - pool_tables.direct_start < pool_tables.direct_size;
-}
+	unsigned long offset = (unsigned long)ptr - pool_tables.direct_start;
 
-/* virt_to_page() for the direct map alone, which on x86 takes half the instructions. */
-static __always_inline struct page *pool_virt_to_page(const void *ptr)
-{
-	if (IS_ENABLED(CONFIG_SPARSEMEM) && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP))
-		return virt_to_page(ptr);
-	return pool_tables.first_page +
-	       (((unsigned long)ptr - pool_tables.direct_start) >> PAGE_SHIFT);
+	if (IS_ENABLED(CONFIG_SPARSEMEM) && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP)) {
+		if (unlikely(!virt_addr_valid(ptr)))
+			return false;
+		*page = virt_to_page(ptr);
+	} else {
+		if (unlikely(offset >= data_race(pool_tables.direct_size)))
+			return false;
+		/* On x86 this takes half the instructions of virt_to_page(). */
+		*page = pool_tables.first_page + (offset >> PAGE_SHIFT);
+	}
+
+#ifdef CONFIG_SPARSEMEM_VMEMMAP
+	/* A hole in the direct map has no struct page. The exception table costs no test. */
+	__get_kernel_nofault(mark, &(*page)->page_type, unsigned int, hole);
+	return true;
+hole:
+	return false;
+#else
+	*mark = READ_ONCE((*page)->page_type);
+	return true;
+#endif
 }
 
 static __always_inline struct pool_slot __percpu *pool_page_slot(const struct page *page)
@@ -195,16 +223,19 @@ static __always_inline struct pool_slot __percpu *pool_page_slot(const struct pa
 	return (struct pool_slot __percpu *)page_private(page);
 }
 
-/* Finds the slot for @ptr, if that is in a plain pool's page on this CPU's node. */
+static __always_inline unsigned int pool_local_mark(void)
+{
+	/* Tracing changes this from another CPU; a late look only misses an event. */
+	return data_race(raw_cpu_read(pool_guard.local_mark));
+}
+
+/* Finds the slot for @ptr, if that is a small block of a plain pool, on this CPU's node. */
 static __always_inline bool pool_local_slot(const void *ptr, struct pool_slot __percpu **slot)
 {
 	struct page *page;
+	unsigned int mark;
 
-	if (unlikely(!pool_in_direct_map(ptr)))
-		return false;
-	page = pool_virt_to_page(ptr);
-	/* Tracing changes local_refs from another CPU; a late look only misses an event. */
-	if (unlikely(page_ref_count(page) != data_race(raw_cpu_read(pool_guard.local_refs))))
+	if (unlikely(!pool_find_page(ptr, &page, &mark) || mark != pool_local_mark()))
 		return false;
 	*slot = pool_page_slot(page);
 	return true;
@@ -220,7 +251,7 @@ static __always_inline void *pool_zero(void *block, size_t size)
 
 	/* Left to itself the compiler picks "rep stos", which is slow to start. */
 	if (size > POOL_SMALL_MAX) {
-		size = round_up(size, 1UL << pool_class_shift(size));
+		size = pool_small_size(size);
 		OPTIMIZER_HIDE_VAR(size);
 		return memset(block, 0, size);
 	}
@@ -238,7 +269,7 @@ static __always_inline void pool_might_alloc(gfp_t gfp)
 		might_alloc(gfp);
 }
 
-/* @size is 1 to KMALLOC_MAX_SIZE. The block is not cleared, whatever @gfp asks. */
+/* Takes a block that this CPU has cached. It is not cleared, whatever @gfp asks. */
 static __always_inline bool pool_try_block(struct pool *pool, size_t size, gfp_t gfp, void **block)
 {
 	const struct pool_head *head = (const struct pool_head *)pool;
@@ -247,22 +278,14 @@ static __always_inline bool pool_try_block(struct pool *pool, size_t size, gfp_t
 	       pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), block);
 }
 
-static __always_inline bool pool_try_class(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+/* Large objects are left to the module, which marks each as live. */
+static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
 {
-	if (!pool_try_block(pool, size, gfp, ptr))
+	if (unlikely(size - 1 >= POOL_CLASS_MAX) || !pool_try_block(pool, size, gfp, ptr))
 		return false;
 	if (want_init_on_alloc(gfp))
 		*ptr = pool_zero(*ptr, size);
 	return true;
-}
-
-/* Finding a large class at run time is not worth the bytes at each call site. */
-static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
-{
-	size_t most = __builtin_constant_p(size) ? KMALLOC_MAX_SIZE : POOL_CLASS_MAX;
-
-	pool_might_alloc(gfp);
-	return likely(size - 1 < most) && pool_try_class(pool, size, gfp, ptr);
 }
 
 static __always_inline bool pool_try_free(const void *ptr)
@@ -278,13 +301,87 @@ static __always_inline bool pool_try_free(const void *ptr)
 	return false;
 }
 
+/*
+ * FORTIFY_SOURCE works with sizes known only at run time from 6.2 and GCC 12 on. Before that, a
+ * bound has to be a constant, so no object may be larger than its class.
+ */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && \
+	(defined(CONFIG_CC_IS_CLANG) || CONFIG_GCC_VERSION >= 120000)
+#define POOL_DYNAMIC_BOUNDS	1
+#else
+#define POOL_DYNAMIC_BOUNDS	0
+#endif
+
+#if __has_attribute(__noclone__)
+#define __pool_noclone	__attribute__((__noclone__))
+#else
+#define __pool_noclone
+#endif
+
+/* The compiler forgets a function's alloc_size once it inlines or clones it. */
+static noinline notrace __pool_noclone __maybe_unused __realloc_size(2)
+void *pool_declare_bound(void *ptr, size_t bound)
+{
+	OPTIMIZER_HIDE_VAR(ptr);
+	return ptr;
+}
+
+/* Returns @ptr, with the compiler told that it has @bound bytes. */
+static __always_inline void *pool_bounded(void *ptr, size_t bound)
+{
+	void *declared;
+
+	if (!IS_ENABLED(CONFIG_FORTIFY_SOURCE))
+		return ptr;
+#if POOL_DYNAMIC_BOUNDS
+	/*
+	 * The sum is @ptr either way, but GCC sees that only after it has worked out object sizes.
+	 * It then drops the call, unless something in the caller checks the bound.
+	 */
+	declared = pool_declare_bound(ptr, bound);
+	return declared +
+	       (-(long)(__builtin_dynamic_object_size(declared, 0) == bound) & (ptr - declared));
+#else
+	declared = __builtin_constant_p(bound) ? pool_declare_bound(ptr, bound) : ptr;
+	return declared;
+#endif
+}
+
+/* The bound of @ptr, which the module has just returned for a request of @size bytes. */
+static __always_inline size_t pool_new_bound(const void *ptr, size_t size)
+{
+	size_t grains = PFN_UP(size) * POOL_GRAIN;
+
+	if (POOL_DYNAMIC_BOUNDS || !__builtin_constant_p(size) || size - 1 >= KMALLOC_MAX_SIZE)
+		return pool_bound_of(ptr);
+	if (size <= POOL_CLASS_MAX)
+		return pool_small_size(size);
+	return round_up(grains, 1UL << pool_class_shift(grains)) / POOL_GRAIN * PAGE_SIZE;
+}
+
+static __always_inline void *pool_bounded_new(void *ptr, size_t size)
+{
+	return pool_bounded(ptr, pool_new_bound(ptr, size));
+}
+
+static __always_inline void *pool_bounded_old(void *ptr)
+{
+	return pool_bounded(ptr, pool_bound_of(ptr));
+}
+
 static __always_inline void *pool_alloc_inline(struct pool *pool, size_t size, gfp_t gfp)
 {
+	size_t bound;
 	void *ptr;
 
-	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
-		return ptr;
-	return pool_alloc_slow(pool, size, gfp);
+	pool_might_alloc(gfp);
+	if (likely(pool_try_alloc(pool, size, gfp, &ptr))) {
+		bound = pool_small_size(size);
+	} else {
+		ptr = pool_alloc_slow(pool, size, gfp);
+		bound = pool_new_bound(ptr, size);
+	}
+	return pool_bounded(ptr, bound);
 }
 
 static __always_inline void pool_free_inline(const void *ptr)
@@ -293,11 +390,17 @@ static __always_inline void pool_free_inline(const void *ptr)
 		pool_free_slow(ptr);
 }
 
-/* @size is SIZE_MAX after an overflow, which fails quietly, as in kmalloc_array(). */
-static __always_inline void *pool_alloc_counted(struct pool *pool, size_t size, gfp_t gfp)
+/*
+ * A size that is a multiple of @align gets that alignment. @size is SIZE_MAX after an overflow,
+ * which fails quietly, as in kmalloc_array().
+ */
+static __always_inline void *pool_alloc_typed(struct pool *pool, size_t size, size_t align,
+					      gfp_t gfp)
 {
-	if (unlikely(size == SIZE_MAX))
-		return pool_alloc_slow(pool, size, gfp | __GFP_NOWARN);
+	if (unlikely(size > SIZE_MAX - align))
+		gfp |= __GFP_NOWARN;
+	else if (align > POOL_GRAIN)
+		size = ALIGN(size, align);
 	return pool_alloc_inline(pool, size, gfp);
 }
 

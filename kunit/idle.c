@@ -5,16 +5,16 @@
 
 static unsigned long count(struct pool *pool)
 {
-	struct shrink_control sc = { .gfp_mask = GFP_KERNEL };
+	struct shrink_control sc = { .gfp_mask = GFP_KERNEL, .nid = numa_mem_id() };
 
-	return pool->shrinker->count_objects(pool->shrinker, &sc);
+	return pool_pressure_count(pool, &sc);
 }
 
 static unsigned long scan(struct pool *pool, unsigned long pages, gfp_t gfp)
 {
-	struct shrink_control sc = { .gfp_mask = gfp, .nr_to_scan = pages, .nr_scanned = pages };
+	struct shrink_control sc = { .gfp_mask = gfp, .nid = numa_mem_id() };
 
-	return pool->shrinker->scan_objects(pool->shrinker, &sc);
+	return pool_pressure_scan(pool, &sc, pages);
 }
 
 /* Leaves free memory in each tier: batches, the depot and idle pages. */
@@ -120,14 +120,14 @@ static void the_shrinker_takes_idle_pages_and_then_asks(struct kunit *test)
 	pile_fill(&cache.pile, pool, 64, objects, GFP_KERNEL);
 	pool_trim(pool);
 	KUNIT_EXPECT_EQ(test, count(pool), 0);
-	pool_free(must_alloc(test, pool, 10 * PAGE_SIZE));
-	KUNIT_EXPECT_EQ(test, count(pool), 10);
+	pool_free(must_alloc(test, pool, 8 * PAGE_SIZE));
+	KUNIT_EXPECT_EQ(test, count(pool), 8);
 	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
-	KUNIT_EXPECT_EQ(test, count(pool), 30);
+	KUNIT_EXPECT_EQ(test, count(pool), 28);
 
-	KUNIT_EXPECT_EQ(test, scan(pool, 7, GFP_KERNEL), 7);
+	KUNIT_EXPECT_EQ(test, scan(pool, 7, GFP_KERNEL), 8);
 	KUNIT_EXPECT_EQ(test, cache.pile.count, objects);
-	KUNIT_EXPECT_EQ(test, scan(pool, 7, GFP_NOFS | __GFP_HIGHMEM), 7);
+	KUNIT_EXPECT_EQ(test, scan(pool, 4, GFP_NOFS | __GFP_HIGHMEM), 4);
 	KUNIT_EXPECT_EQ(test, cache.pile.count, objects - 4 * PAGE_SIZE / 64);
 	KUNIT_EXPECT_TRUE(test, cache.gfp == GFP_NOFS);
 	pool_unregister_reclaim(pool, &cache.reclaimer);
@@ -137,7 +137,6 @@ static void the_oom_killer_waits_until_pages_are_free(struct kunit *test)
 {
 	struct cache cache = { .reclaimer.reclaim = evict };
 	struct pool *pool = new_pool(test, 0);
-	struct notifier_block *oom = &pool->oom_notifier;
 	unsigned long freed = 0;
 	struct pile first = {};
 
@@ -154,14 +153,33 @@ static void the_oom_killer_waits_until_pages_are_free(struct kunit *test)
 		cache.pile.count++;
 	}
 	pool_trim(pool);
-	oom->notifier_call(oom, 0, &freed);
+	pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &freed);
 	KUNIT_EXPECT_EQ(test, freed, 0);
 
 	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
-	oom->notifier_call(oom, 0, &freed);
+	pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &freed);
 	KUNIT_EXPECT_GE(test, freed, SZ_1M / PAGE_SIZE);
 	KUNIT_EXPECT_GT(test, cache.pile.count, 0);
 	pool_unregister_reclaim(pool, &cache.reclaimer);
+}
+
+static void a_page_that_is_taken_back_counts_once(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned long first, again = 0;
+	unsigned int i;
+
+	pool_free(must_alloc(test, pool, 256));
+	first = scan(pool, 128, GFP_KERNEL);
+	KUNIT_EXPECT_TRUE(test, first && first != SHRINK_STOP);
+	for (i = 0; i < 10; i++) {
+		pool_free(must_alloc(test, pool, 256));
+		KUNIT_EXPECT_EQ(test, scan(pool, 128, GFP_KERNEL), SHRINK_STOP);
+		pool_free(must_alloc(test, pool, 256));
+		pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &again);
+	}
+	KUNIT_EXPECT_EQ(test, again, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
 }
 
 static void decay_spares_a_batch_in_use(struct kunit *test)
@@ -276,6 +294,7 @@ static void classes_that_take_turns_get_room_for_both(struct kunit *test)
 static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
+	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
 	KUNIT_CASE(decay_spares_a_batch_in_use),
 	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),
 	KUNIT_CASE(a_pop_that_straddles_decay_keeps_its_block),

@@ -3,13 +3,16 @@
 
 #include "fixture.h"
 
-static const size_t large_sizes[] = { 4097, 8192, 12000, SZ_32K, SZ_32K + 1, 100000, SZ_1M };
+#include <linux/net.h>
+
+static const size_t large_sizes[] = { 4097, 8192, 12000, SZ_16K, 24576, SZ_32K, SZ_32K + 1, 100000,
+				      SZ_256K, SZ_1M };
 
 static void check_size(struct kunit *test, struct pool *pool, size_t size)
 {
 	u8 *first = must_alloc(test, pool, size), *second = must_alloc(test, pool, size);
 	size_t usable = pool_usable_size(first);
-	size_t alignment = clamp_t(size_t, BIT(__ffs(size)), 8, PAGE_SIZE);
+	size_t alignment = max_t(size_t, BIT(__ffs(size)), 8);
 
 	KUNIT_EXPECT_GE(test, usable, size);
 	KUNIT_EXPECT_TRUE_MSG(test, IS_ALIGNED((unsigned long)first, alignment), "%zu", size);
@@ -23,6 +26,9 @@ static void check_size(struct kunit *test, struct pool *pool, size_t size)
 			KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(usable) &&
 					  usable <= PAGE_ALIGN(size + size / 8));
 	}
+
+	KUNIT_EXPECT_FALSE(test, sendpage_ok(virt_to_page(first + usable - 1)));
+	KUNIT_EXPECT_PTR_EQ(test, virt_to_head_page(first), virt_to_head_page(first + usable - 1));
 
 	memset(second, 0x22, size);
 	memset(first, 0x11, usable);

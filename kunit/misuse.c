@@ -70,6 +70,29 @@ static void an_immediate_second_free_is_ignored(struct kunit *test)
 	expect_sound(test, pool, 40);
 }
 
+static void any_second_free_of_a_large_object_is_ignored(struct kunit *test)
+{
+	static const size_t sizes[] = { 4097, 12000, SZ_16K, SZ_64K };
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		void *first = must_alloc(test, pool, sizes[i]);
+		void *second = must_alloc(test, pool, sizes[i]);
+
+		pile_fill(&pile, pool, sizes[i], 3, GFP_KERNEL);
+		pool_free(first);
+		pool_free(second);
+		EXPECT_REPORT(test, "kunit: double free", pool_free(first));
+		pile_free(&pile, SIZE_MAX);
+		EXPECT_REPORT(test, "kunit: double free", pool_free_bulk(1, &first));
+		EXPECT_REPORT(test, "kunit: double free", pool_free_nolock(first));
+		EXPECT_REPORT(test, "kunit: double free", pool_free_sensitive(first));
+		expect_sound(test, pool, sizes[i]);
+	}
+}
+
 static void a_second_rcu_free_is_ignored(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -96,14 +119,20 @@ static void a_size_that_is_too_large_is_reported(struct kunit *test)
 	expect_sound(test, pool, 40);
 }
 
-static void the_default_pool_cannot_be_destroyed(struct kunit *test)
+static void the_default_pool_cannot_be_destroyed_or_reset(struct kunit *test)
 {
+	void *ptr = must_alloc(test, pool_default, 8);
+	size_t in_use = stats_of(pool_default).in_use;
+
 	EXPECT_REPORT(test, "default: refused", pool_destroy(pool_default));
-	pool_free(must_alloc(test, pool_default, 8));
+	EXPECT_REPORT(test, "default: refused", pool_reset(pool_default));
+	KUNIT_EXPECT_EQ(test, stats_of(pool_default).in_use, in_use);
+	pool_free(ptr);
 }
 
 static struct kunit_case any_mode_cases[] = {
 	KUNIT_CASE(an_immediate_second_free_is_ignored),
+	KUNIT_CASE(any_second_free_of_a_large_object_is_ignored),
 	KUNIT_CASE(a_second_rcu_free_is_ignored),
 	KUNIT_CASE(a_size_that_is_too_large_is_reported),
 	{}
@@ -185,7 +214,7 @@ static void a_corrupted_free_list_is_cut_off(struct kunit *test)
 
 static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(foreign_pointers_are_ignored),
-	KUNIT_CASE(the_default_pool_cannot_be_destroyed),
+	KUNIT_CASE(the_default_pool_cannot_be_destroyed_or_reset),
 	KUNIT_CASE(a_second_free_is_seen_at_each_cache_depth),
 	KUNIT_CASE(a_second_free_is_seen_in_bulk),
 	KUNIT_CASE(a_second_free_is_seen_past_a_busy_cache),

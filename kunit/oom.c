@@ -106,6 +106,11 @@ static void high_orders_are_only_tried_cheaply(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, events, "");
 }
 
+static bool share_a_page(void *a, void *b)
+{
+	return ((unsigned long)a ^ (unsigned long)b) < PAGE_SIZE;
+}
+
 static void step1_uses_what_other_classes_hold(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -114,7 +119,7 @@ static void step1_uses_what_other_classes_hold(struct kunit *test)
 
 	starve(pool);
 	pool_free(ptr);
-	KUNIT_EXPECT_PTR_EQ(test, pool_alloc(pool, 512, GFP_NOWAIT), ptr);
+	KUNIT_EXPECT_TRUE(test, share_a_page(pool_alloc(pool, 512, GFP_NOWAIT), ptr));
 	KUNIT_EXPECT_EQ(test, client->calls, 0);
 }
 
@@ -132,7 +137,7 @@ static void step1_uses_what_other_cpus_hold(struct kunit *test)
 
 	starve(pool);
 	on_other_cpu(test, free_one, ptr);
-	KUNIT_EXPECT_PTR_EQ(test, pool_alloc(pool, 512, QUIET), ptr);
+	KUNIT_EXPECT_TRUE(test, share_a_page(pool_alloc(pool, 512, QUIET), ptr));
 	KUNIT_EXPECT_EQ(test, client->calls, 0);
 }
 
@@ -153,6 +158,8 @@ static void step2_borrows_a_larger_block(struct kunit *test)
 	struct client *client = new_client(test, pool, 'a', 0);
 	void *donor = memset(must_alloc(test, pool, 72), 0xff, 72), *borrowed;
 
+	if (IS_ENABLED(CONFIG_FORTIFY_SOURCE) && !POOL_DYNAMIC_BOUNDS)
+		kunit_skip(test, "this kernel's FORTIFY_SOURCE needs constant bounds");
 	must_alloc(test, pool, 72);
 	pool_free(donor);
 	starve(pool);
@@ -340,6 +347,26 @@ static void nothing_is_evicted_for_what_cannot_fit(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, client->calls, 0);
 }
 
+static void end_own_pool(struct client *client)
+{
+	pool_reset(client->pool);
+	pool_destroy(client->pool);
+}
+
+static void a_callback_cannot_end_its_own_pool(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct client *client = new_client(test, pool, 'a', 0);
+
+	own_pages(client, 1);
+	client->also = end_own_pool;
+	starve(pool);
+	watch_log(test, "by its own callback");
+	KUNIT_EXPECT_NULL(test, pool_alloc(pool, 512, QUIET));
+	end_watch(test, 2);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, PAGE_SIZE);
+}
+
 static void registration_errors(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0), *other = new_pool(test, 0);
@@ -408,6 +435,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(step4_uses_the_callers_own_flags),
 	KUNIT_CASE(nofail_outlasts_the_page_allocator),
 	KUNIT_CASE(nothing_is_evicted_for_what_cannot_fit),
+	KUNIT_CASE(a_callback_cannot_end_its_own_pool),
 	KUNIT_CASE(registration_errors),
 	KUNIT_CASE(running_callbacks_are_waited_for),
 	{}

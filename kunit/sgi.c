@@ -21,14 +21,15 @@ static unsigned long cached_here(struct pool *pool, size_t size)
 	return count;
 }
 
-static void first_level_gives_exact_pages(struct kunit *test)
+static void first_level_gives_pages(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
 	void *ptr = must_alloc(test, pool, 11 * PAGE_SIZE - 100);
 
 	KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(ptr) && virt_addr_valid(ptr));
 	KUNIT_EXPECT_FALSE(test, PageSlab(virt_to_page(ptr)));
-	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 11 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, pool_usable_size(ptr), 11 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 16 * PAGE_SIZE);
 }
 
 static void sixteen_lists_eight_bytes_apart(struct kunit *test)
@@ -49,12 +50,39 @@ static void sixteen_lists_eight_bytes_apart(struct kunit *test)
 static void live_blocks_have_no_header(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
-	u8 *first = must_alloc(test, pool, 24);
-	size_t i;
+	void *page = PTR_ALIGN_DOWN(must_alloc(test, pool, 24), PAGE_SIZE);
+	size_t i, offset;
 
-	KUNIT_EXPECT_TRUE(test, PAGE_ALIGNED(first));
-	for (i = 1; i < PAGE_SIZE / 24; i++)
-		KUNIT_ASSERT_PTR_EQ(test, (u8 *)must_alloc(test, pool, 24), first + 24 * i);
+	for (i = 1; i < PAGE_SIZE / 24; i++) {
+		offset = must_alloc(test, pool, 24) - page;
+		KUNIT_ASSERT_TRUE(test, offset < PAGE_SIZE && offset % 24 == 0);
+	}
+}
+
+/* How often an object directly follows the one before it. By chance, that is rare. */
+static void new_blocks_are_shuffled_if_slabs_are(struct kunit *test)
+{
+	static const size_t sizes[] = { 8, 64, 208, PAGE_SIZE };
+	unsigned int i, n, in_order;
+	void *last, *next;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct pool *pool = new_pool(test, 0);
+
+		if (sizes[i] > POOL_CLASS_MAX)
+			break;
+		last = NULL;
+		for (n = 0, in_order = 0; n < 2000; n++, last = next) {
+			next = must_alloc(test, pool, sizes[i]);
+			in_order += next == last + sizes[i];
+		}
+		if (!IS_ENABLED(CONFIG_SLAB_FREELIST_RANDOM))
+			KUNIT_EXPECT_GT_MSG(test, in_order, 1400, "size %zu", sizes[i]);
+		else
+			KUNIT_EXPECT_LT_MSG(test, in_order, 800, "size %zu", sizes[i]);
+		pool_reset(pool);
+		destroy_pool(test, pool);
+	}
 }
 
 static void a_free_block_holds_only_its_link(struct kunit *test)
@@ -118,6 +146,12 @@ static void batches_adapt_until_no_lock_is_needed(struct kunit *test)
 	KUNIT_EXPECT_LT(test, stats_of(pool).shared_locks - locks, 2 * 20000 / 200);
 }
 
+/* The other page of the two-page chunk that @ptr is in. */
+static struct page *other_of_pair(void *ptr)
+{
+	return pfn_to_page(page_to_pfn(virt_to_page(ptr)) ^ 1);
+}
+
 static void chunks_are_bumped_and_grow(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -128,8 +162,8 @@ static void chunks_are_bumped_and_grow(struct kunit *test)
 	if (PAGE_SIZE != SZ_4K)
 		kunit_skip(test, "the cap on a chunk is a page or two");
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 2 * PAGE_SIZE);
-	KUNIT_EXPECT_PTR_EQ(test, pool_run_start(node->start_free), first + PAGE_SIZE);
-	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16), first + PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, node->start_free + 1, node->end_free);
+	KUNIT_EXPECT_PTR_EQ(test, virt_to_page(must_alloc(test, pool, 16)), other_of_pair(first));
 	KUNIT_EXPECT_PTR_EQ(test, node->start_free, node->end_free);
 
 	for (held = 2 * PAGE_SIZE; held < SZ_1M; held += step) {
@@ -166,25 +200,37 @@ static void a_chunks_remainder_is_kept(struct kunit *test)
 
 	if (PAGE_SIZE != SZ_4K)
 		kunit_skip(test, "a chunk is too short to leave a remainder");
-	must_alloc(test, pool, 8 * PAGE_SIZE);
-	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16), first + PAGE_SIZE);
+	KUNIT_ASSERT_PTR_EQ(test, pool_chunk_add(pool, numa_mem_id(), 4, 1, GFP_KERNEL),
+			    node_of(pool, first));
+	KUNIT_EXPECT_PTR_EQ(test, virt_to_page(must_alloc(test, pool, 16)), other_of_pair(first));
 }
 
-static void idle_pages_split_and_merge(struct kunit *test)
+static void idle_pages_serve_any_class_and_length(struct kunit *test)
 {
-	struct pool *pool = new_pool(test, 16 * PAGE_SIZE);
-	void *whole = must_alloc(test, pool, 16 * PAGE_SIZE), *pages[16];
-	unsigned int i;
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
 
-	pool_free(whole);
-	for (i = 0; i < 16; i++) {
-		pages[i] = must_alloc(test, pool, PAGE_SIZE);
-		KUNIT_EXPECT_LT(test, (unsigned long)(pages[i] - whole), 16 * PAGE_SIZE);
-	}
-	for (i = 0; i < 16; i++)
-		pool_free(pages[i * 7 % 16]);
-	KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 16 * PAGE_SIZE), whole);
+	pile_fill(&pile, pool, PAGE_SIZE, 1024, GFP_KERNEL);
+	pile_free(&pile, SIZE_MAX);
+	pile_fill(&pile, pool, 64, 512 * PAGE_SIZE / 64, GFP_KERNEL);
+	pile_free(&pile, SIZE_MAX);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->released), 0);
+
+	pile_fill(&pile, pool, 8 * PAGE_SIZE, 100, GFP_KERNEL);
+	pile_free(&pile, SIZE_MAX);
+	pile_fill(&pile, pool, PAGE_SIZE, 800, GFP_KERNEL);
+	KUNIT_EXPECT_LE(test, stats_of(pool).peak_held, (1024 + 32) * PAGE_SIZE);
+}
+
+static void large_blocks_share_runs(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pile pile = {};
+
+	if (POOL_LARGE_RUN_PAGES < 16)
+		kunit_skip(test, "runs are too short");
+	pile_fill(&pile, pool, 3 * PAGE_SIZE, 500, GFP_KERNEL);
+	KUNIT_EXPECT_LT(test, stats_of(pool).held, 500 * 3 * PAGE_SIZE / 8 * 9);
 }
 
 static void the_fullest_run_is_used_first(struct kunit *test)
@@ -197,7 +243,7 @@ static void the_fullest_run_is_used_first(struct kunit *test)
 		u8 *ptr = must_alloc(test, pool, 64);
 
 		if (i % per_page == 0)
-			runs[i / per_page] = ptr;
+			runs[i / per_page] = PTR_ALIGN_DOWN(ptr, PAGE_SIZE);
 	}
 	for (i = 1; i < per_page; i++)
 		pool_free(runs[0] + 64 * i);
@@ -236,19 +282,46 @@ static void typed_wrappers(struct kunit *test)
 						 GFP_KERNEL));
 }
 
+struct aligned_flex {
+	u64 key;
+	u8 values[];
+} __aligned(256);
+
+typedef u64 aligned_word __aligned(128);
+
+static void typed_calls_keep_the_types_alignment(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned long addresses = 0, words = 0;
+	size_t n;
+
+	for (n = 0; n < 600; n += 7) {
+		addresses |= (unsigned long)pool_zalloc_flex(pool, struct aligned_flex, values, n,
+							     GFP_KERNEL);
+		words |= (unsigned long)pool_alloc_obj(pool, aligned_word, GFP_KERNEL);
+	}
+	KUNIT_EXPECT_TRUE(test, addresses && IS_ALIGNED(addresses, 256));
+	KUNIT_EXPECT_TRUE(test, words && IS_ALIGNED(words, 128));
+	KUNIT_EXPECT_NULL(test, pool_zalloc_flex(pool, struct aligned_flex, values, SIZE_MAX - 300,
+						 GFP_KERNEL));
+}
+
 static struct kunit_case cases[] = {
-	KUNIT_CASE(first_level_gives_exact_pages),
+	KUNIT_CASE(first_level_gives_pages),
 	KUNIT_CASE(sixteen_lists_eight_bytes_apart),
 	KUNIT_CASE(live_blocks_have_no_header),
+	KUNIT_CASE(new_blocks_are_shuffled_if_slabs_are),
 	KUNIT_CASE(a_free_block_holds_only_its_link),
 	KUNIT_CASE(refill_brings_twenty_or_fewer),
 	KUNIT_CASE(batches_adapt_until_no_lock_is_needed),
 	KUNIT_CASE(chunks_are_bumped_and_grow),
 	KUNIT_CASE(one_class_alone_leaves_no_pages_idle),
 	KUNIT_CASE(a_chunks_remainder_is_kept),
-	KUNIT_CASE(idle_pages_split_and_merge),
+	KUNIT_CASE(idle_pages_serve_any_class_and_length),
+	KUNIT_CASE(large_blocks_share_runs),
 	KUNIT_CASE(the_fullest_run_is_used_first),
 	KUNIT_CASE(typed_wrappers),
+	KUNIT_CASE(typed_calls_keep_the_types_alignment),
 	{}
 };
 
