@@ -12,12 +12,17 @@ endif
 obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
-pool_alloc-y := main.o $(addprefix core/, \
-	alloc.o bin.o bulk.o cache.o cgroup.o check.o chunk.o class.o cpus.o debugfs.o defer.o \
-	delay.o depot.o drain.o family.o idle.o ladder.o life.o list.o nolock.o owners.o page.o \
-	pressure.o reclaim.o report.o stats.o)
+layer-base := class defer meta report trace work zero
+layer-heap := arena bin owners page track
+layer-magazine := census cpu depot drain magazine quarantine shed sizing
+layer-reclaim := callback cgroup decay limit list pressure release
+layer-api := alloc bulk control debugfs family free hotplug life nolock route slowpath stats trace
 
-# define_trace.h includes core/trace.h by that name.
+# From the bottom up. scripts/check-layers reads this line.
+layers := base heap magazine reclaim api
+pool_alloc-y := main.o $(foreach layer,$(layers),$(layer-$(layer):%=core/$(layer)/%.o))
+
+# define_trace.h includes each trace.h by its path from here.
 ccflags-y += -I$(src)
 
 GCOV_PROFILE := y

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * pool_alloc: the core of the exported interface, and the module's life cycle.
- * pool_alloc.h documents the calls; core/pool.h has the map of the tiers and the lock order.
+ * pool_alloc.h documents the calls; core/api/pool.h has the layers and the lock order.
  */
 
-#include "core/pool.h"
+#include "core/api/pool.h"
 
 #include <linux/module.h>
 
@@ -14,12 +14,6 @@ MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEB
 
 struct pool *pool_default __ro_after_init;
 EXPORT_SYMBOL_GPL(pool_default);
-
-DEFINE_PER_CPU(struct pool_guard, pool_guard);
-EXPORT_PER_CPU_SYMBOL_GPL(pool_guard);
-
-struct workqueue_struct *pool_wq __ro_after_init;
-struct workqueue_struct *pool_callback_wq __ro_after_init;
 
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
@@ -33,7 +27,7 @@ struct pool *pool_create(const char *name, const struct pool_config *config)
 	might_sleep();
 	if (READ_ONCE(debug))
 		chosen.flags |= POOL_DEBUG;
-	return pool_new(name, &chosen, POOL_SANITIZED);
+	return pool_life_create(name, &chosen, POOL_SANITIZED);
 }
 EXPORT_SYMBOL_GPL(pool_create);
 
@@ -41,9 +35,11 @@ EXPORT_SYMBOL_GPL(pool_create);
 static bool may_be_emptied(struct pool *pool, const char *verb)
 {
 	if (pool == pool_default)
-		pool_report(pool, "refused", "the default pool is shared, and cannot be %s", verb);
-	else if (pool_in_own_callback(pool))
-		pool_report(pool, "refused", "a pool cannot be %s by its own callback", verb);
+		pool_report(&pool->base, "refused", "the default pool is shared, and cannot be %s",
+			    verb);
+	else if (pool_callback_is_running_here(&pool->reclaim.callbacks))
+		pool_report(&pool->base, "refused", "a pool cannot be %s by its own callback",
+			    verb);
 	else
 		return true;
 	return false;
@@ -53,7 +49,7 @@ void pool_destroy(struct pool *pool)
 {
 	might_sleep();
 	if (pool && may_be_emptied(pool, "destroyed"))
-		pool_end(pool);
+		pool_life_destroy(pool);
 }
 EXPORT_SYMBOL_GPL(pool_destroy);
 
@@ -85,7 +81,7 @@ EXPORT_SYMBOL_GPL(pool_free);
 
 void __pool_free_rcu(const void *ptr, struct rcu_head *head)
 {
-	pool_defer_rcu(ptr, head, _RET_IP_);
+	pool_free_after_rcu(ptr, head, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__pool_free_rcu);
 
@@ -107,59 +103,44 @@ void pool_free_nolock(const void *ptr)
 }
 EXPORT_SYMBOL_GPL(pool_free_nolock);
 
-size_t pool_trim(struct pool *pool)
-{
-	long before = atomic_long_read(&pool->released);
-
-	might_sleep();
-	pool_defer_flush(pool);
-	pool_trim_pages(pool);
-	return (atomic_long_read(&pool->released) - before) << PAGE_SHIFT;
-}
-EXPORT_SYMBOL_GPL(pool_trim);
-
 void pool_reset(struct pool *pool)
 {
 	might_sleep();
 	if (!may_be_emptied(pool, "reset"))
 		return;
-	pool_quiesce(pool);
-	pool_free_all(pool);
-	pool_reclaim_pause(pool, false);
+	pool_life_quiesce(pool);
+	pool_release_objects(&pool->mags);
+	pool_decay_soon(&pool->reclaim);
+	pool_callback_pause(&pool->reclaim.callbacks, false);
 }
 EXPORT_SYMBOL_GPL(pool_reset);
 
 /* Undoes as much of get_resources() as succeeded. */
 static void put_resources(void)
 {
-	if (pool_callback_wq)
-		destroy_workqueue(pool_callback_wq);
-	if (pool_wq)
-		destroy_workqueue(pool_wq);
-	pool_batches_exit();
-	kmem_cache_destroy(pool_descriptors);
-	pool_classes_exit();
+	pool_work_exit();
+	pool_life_exit();
+	pool_route_exit();
+	pool_cgroup_module_exit();
+	pool_magazine_exit();
+	pool_class_exit();
 }
 
 static int __init get_resources(void)
 {
-	size_t size = struct_size(pool_default, nodes, POOL_HOME_RESERVE + 1);
-
-	pool_descriptors = kmem_cache_create("pool_alloc", size, 0, SLAB_HWCACHE_ALIGN, NULL);
-	pool_wq = alloc_workqueue("pool_alloc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	pool_callback_wq = alloc_workqueue("pool_callbacks", WQ_UNBOUND, 0);
-	if (!pool_descriptors || !pool_wq || !pool_callback_wq)
-		return -ENOMEM;
-	return pool_classes_init() ?: pool_batches_init();
+	return pool_work_init() ?: pool_class_init() ?: pool_magazine_init() ?:
+	       pool_cgroup_module_init() ?: pool_route_init() ?: pool_life_init();
 }
 
 static void tear_down(void)
 {
-	pool_pressure_exit();
+	pool_pressure_module_exit();
 	pool_defer_exit();
-	pool_end_all();
+	if (pool_default)
+		pool_life_destroy_abandoned(pool_default);
+	pool_life_destroy_all();
 	pool_debugfs_exit();
-	pool_cpus_exit();
+	pool_hotplug_exit();
 	put_resources();
 }
 
@@ -167,11 +148,12 @@ static int __init pool_alloc_init(void)
 {
 	int error;
 
-	pool_defer_init();
-	error = get_resources() ?: pool_cpus_init();
+	pool_page_init();
+	pool_defer_init(pool_free_deferred);
+	error = get_resources() ?: pool_hotplug_init();
 	if (error)
-		goto no_cpus;
-	error = pool_pressure_init();
+		goto no_hotplug;
+	error = pool_pressure_module_init();
 	if (error)
 		goto no_pressure;
 
@@ -184,8 +166,8 @@ static int __init pool_alloc_init(void)
 	return 0;
 
 no_pressure:
-	pool_cpus_exit();
-no_cpus:
+	pool_hotplug_exit();
+no_hotplug:
 	put_resources();
 	return error;
 }

@@ -360,7 +360,7 @@ struct pool_reclaimer {
 	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
 	unsigned int flags;
 	/* private: */
-	struct pool *pool;
+	struct pool_callbacks *owner;
 	struct list_head link;
 	u64 serial;
 };
@@ -412,7 +412,7 @@ void pool_reset(struct pool *pool);
  * @held: bytes of pages
  * @peak_held: the most that @held has been
  * @in_use: bytes in live objects, at their usable size
- * @overhead: bytes outside those pages: per-CPU state, batches, descriptors
+ * @overhead: bytes outside those pages: per-CPU state, magazines, descriptors
  * @allocs: objects handed out
  * @failures: calls that returned NULL
  * @reclaim_calls: calls of reclaim callbacks

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The part of the allocator that is compiled into its clients: a push onto, and a pop
- * from, this CPU's batch of free blocks. Nothing here is for clients to use by name.
+ * from, this CPU's loaded magazine. Nothing here is for clients to use by name.
  *
  * There is no test for debugging, tracing or fault injection on these paths. Whatever
  * needs to see a call makes one of the existing tests fail instead.
@@ -63,7 +63,7 @@ struct pool_head {
 
 /**
  * struct pool_guard - one CPU's state, for all pools
- * @busy: a push or pop is under way; whatever interrupts it keeps off the batches
+ * @busy: a push or pop is under way; whatever interrupts it keeps off the magazines
  * @local_mark: the mark of a page whose blocks may be pushed here. One comparison thus
  *	finds foreign, remote and checked pages.
  */
@@ -96,7 +96,7 @@ void pool_free_slow(const void *ptr);
 size_t __pure pool_bound_of(const void *ptr);
 void *pool_zero_block(void *block, unsigned long class);
 
-/* The classes around @size are this power of two apart. */
+/* The log of the distance between the classes around @size. */
 static __always_inline unsigned int pool_class_shift(size_t size)
 {
 	return ilog2((size - 1) | (POOL_SMALL_MAX / 2)) - 3;
@@ -128,8 +128,9 @@ static __always_inline size_t pool_small_size(size_t size)
 }
 
 /*
- * Preemption is off. An interrupt between the test and the store does no harm: it is
- * over before any batch is looked up.
+ * The guard keeps interrupts and NMIs off this CPU's slots without disabling them: one that finds
+ * it busy takes the slow path. It needs preemption off. An interrupt between the test and the
+ * store does no harm, because it has finished before we read any slot.
  */
 static __always_inline bool pool_guard_enter(void)
 {
@@ -146,10 +147,10 @@ static __always_inline void pool_guard_leave(void)
 	raw_cpu_write(pool_guard.busy, false);
 }
 
-/* The guard is held. */
+/* Needs the guard. */
 static __always_inline void pool_slot_move(struct pool_slot __percpu *slot, void **top)
 {
-	/* Another CPU may be closing the slot; core/drain.c allows for that. */
+	/* Another CPU may be closing the slot; core/magazine/drain.c allows for that. */
 	data_race(({ raw_cpu_write(slot->top, top); 0; }));
 }
 
@@ -173,7 +174,7 @@ static __always_inline bool pool_slot_pop(struct pool_slot __percpu *slot, void 
 	return false;
 }
 
-/* Preemption is off. A second free of the newest block fails too; the slow path reports it. */
+/* Needs preemption off. A second free of the newest block fails, for the slow path to report. */
 static __always_inline bool pool_slot_push(struct pool_slot __percpu *slot, const void *block)
 {
 	if (pool_guard_enter()) {
@@ -200,6 +201,7 @@ static __always_inline bool pool_find_page(const void *ptr, struct page **page, 
 			return false;
 		*page = virt_to_page(ptr);
 	} else {
+		/* The size only grows, and does so before the new memory can be allocated. */
 		if (unlikely(offset >= data_race(pool_tables.direct_size)))
 			return false;
 		/* On x86 this takes half the instructions of virt_to_page(). */
@@ -305,21 +307,15 @@ static __always_inline bool pool_try_free(const void *ptr)
  * FORTIFY_SOURCE works with sizes known only at run time from 6.2 and GCC 12 on. Before that, a
  * bound has to be a constant, so no object may be larger than its class.
  */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && \
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && !defined(__CHECKER__) && \
 	(defined(CONFIG_CC_IS_CLANG) || CONFIG_GCC_VERSION >= 120000)
 #define POOL_DYNAMIC_BOUNDS	1
 #else
 #define POOL_DYNAMIC_BOUNDS	0
 #endif
 
-#if __has_attribute(__noclone__)
-#define __pool_noclone	__attribute__((__noclone__))
-#else
-#define __pool_noclone
-#endif
-
 /* The compiler forgets a function's alloc_size once it inlines or clones it. */
-static noinline notrace __pool_noclone __maybe_unused __realloc_size(2)
+static noinline notrace __noclone __maybe_unused __realloc_size(2)
 void *pool_declare_bound(void *ptr, size_t bound)
 {
 	OPTIMIZER_HIDE_VAR(ptr);

@@ -74,7 +74,8 @@ struct pool *new_pool(struct kunit *test, size_t limit)
 	struct pool_config config = { .limit = limit, .flags = fixture->flags };
 	struct pool **pool = find_pool(test, NULL);
 
-	*pool = fixture->plain ? pool_new("kunit", &config, false) : pool_create("kunit", &config);
+	*pool = fixture->plain ? pool_life_create("kunit", &config, false) :
+				 pool_create("kunit", &config);
 	KUNIT_ASSERT_NOT_NULL(test, *pool);
 	return *pool;
 }

@@ -3,7 +3,7 @@
 #ifndef _POOL_KUNIT_FIXTURE_H
 #define _POOL_KUNIT_FIXTURE_H
 
-#include "../core/pool.h"
+#include "../core/api/pool.h"
 
 #include <kunit/test.h>
 

@@ -7,17 +7,17 @@ static unsigned long count(struct pool *pool)
 {
 	struct shrink_control sc = { .gfp_mask = GFP_KERNEL, .nid = numa_mem_id() };
 
-	return pool_pressure_count(pool, &sc);
+	return pool_pressure_count(&pool->reclaim, &sc);
 }
 
 static unsigned long scan(struct pool *pool, unsigned long pages, gfp_t gfp)
 {
 	struct shrink_control sc = { .gfp_mask = gfp, .nid = numa_mem_id() };
 
-	return pool_pressure_scan(pool, &sc, pages);
+	return pool_pressure_scan(&pool->reclaim, &sc, pages);
 }
 
-/* Leaves free memory in each tier: batches, the depot and idle pages. */
+/* Leaves free memory in each layer: magazines, the depot and idle pages. */
 static struct pool *new_idle_pool(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -36,7 +36,7 @@ static struct pool *new_idle_pool(struct kunit *test)
 static void the_shrinker_empties_an_idle_pool(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
-	unsigned long held = pool_held(pool), released = 0;
+	unsigned long held = pool_heap_held(&pool->heap), released = 0;
 
 	while (count(pool)) {
 		unsigned long pages = scan(pool, 8, GFP_KERNEL);
@@ -55,7 +55,7 @@ static void wait_30_seconds(struct pool *pool)
 	unsigned int period;
 
 	for (period = 0; period < 9; period++) {
-		flush_delayed_work(&pool->decay);
+		flush_delayed_work(&pool->reclaim.decay);
 		synchronize_rcu();
 	}
 }
@@ -66,7 +66,7 @@ static void an_idle_pool_decays_and_then_rests(struct kunit *test)
 
 	wait_30_seconds(pool);
 	KUNIT_EXPECT_LE(test, stats_of(pool).held, SZ_256K);
-	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->decay));
+	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->reclaim.decay));
 }
 
 static void a_free_after_a_long_rest_starts_decay(struct kunit *test)
@@ -76,9 +76,9 @@ static void a_free_after_a_long_rest_starts_decay(struct kunit *test)
 
 	pile_fill(&pile, pool, 4096, 200, GFP_KERNEL);
 	wait_30_seconds(pool);
-	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->decay));
+	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&pool->reclaim.decay));
 	pile_free(&pile, 1);
-	KUNIT_EXPECT_TRUE(test, delayed_work_pending(&pool->decay));
+	KUNIT_EXPECT_TRUE(test, delayed_work_pending(&pool->reclaim.decay));
 	pile_free(&pile, SIZE_MAX);
 	wait_30_seconds(pool);
 	KUNIT_EXPECT_LE(test, stats_of(pool).held, SZ_256K);
@@ -141,7 +141,7 @@ static void the_oom_killer_waits_until_pages_are_free(struct kunit *test)
 	struct pile first = {};
 
 	/* The evictions empty no page until they are half done. */
-	while (pool_held(pool) < SZ_4M / PAGE_SIZE) {
+	while (pool_heap_held(&pool->heap) < SZ_4M / PAGE_SIZE) {
 		pile_fill(&cache.pile, pool, 64, 1, GFP_KERNEL);
 		pile_fill(&first, pool, 64, 1, GFP_KERNEL);
 	}
@@ -153,11 +153,11 @@ static void the_oom_killer_waits_until_pages_are_free(struct kunit *test)
 		cache.pile.count++;
 	}
 	pool_trim(pool);
-	pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &freed);
+	pool_pressure_avert_oom(&pool->reclaim, numa_mem_id(), &freed);
 	KUNIT_EXPECT_EQ(test, freed, 0);
 
 	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
-	pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &freed);
+	pool_pressure_avert_oom(&pool->reclaim, numa_mem_id(), &freed);
 	KUNIT_EXPECT_GE(test, freed, SZ_1M / PAGE_SIZE);
 	KUNIT_EXPECT_GT(test, cache.pile.count, 0);
 	pool_unregister_reclaim(pool, &cache.reclaimer);
@@ -176,13 +176,13 @@ static void a_page_that_is_taken_back_counts_once(struct kunit *test)
 		pool_free(must_alloc(test, pool, 256));
 		KUNIT_EXPECT_EQ(test, scan(pool, 128, GFP_KERNEL), SHRINK_STOP);
 		pool_free(must_alloc(test, pool, 256));
-		pool_pressure_avert_oom(pool_node(pool, numa_mem_id()), &again);
+		pool_pressure_avert_oom(&pool->reclaim, numa_mem_id(), &again);
 	}
 	KUNIT_EXPECT_EQ(test, again, 0);
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
 }
 
-static void decay_spares_a_batch_in_use(struct kunit *test)
+static void decay_spares_a_magazine_in_use(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
 	unsigned int period;
@@ -194,7 +194,7 @@ static void decay_spares_a_batch_in_use(struct kunit *test)
 		locks = stats_of(pool).shared_locks;
 		pool_free(must_alloc(test, pool, 40));
 		KUNIT_EXPECT_EQ(test, stats_of(pool).shared_locks, locks);
-		flush_delayed_work(&pool->decay);
+		flush_delayed_work(&pool->reclaim.decay);
 		synchronize_rcu();
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, SZ_512K + PAGE_SIZE);
@@ -209,7 +209,7 @@ static void **close_by_decay(struct kunit *test, struct pool *pool, struct pool_
 	for (step = 0; this_cpu_read(slot->top) == top; step++) {
 		KUNIT_ASSERT_LT(test, step, 20);
 		if (step % 2)
-			flush_delayed_work(&pool->decay);
+			flush_delayed_work(&pool->reclaim.decay);
 		else
 			synchronize_rcu();
 	}
@@ -224,7 +224,7 @@ static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
 	must_alloc(test, pool, SZ_512K);
 	ptr = must_alloc(test, pool, 40);
 	pool_free(ptr);
-	close_by_decay(test, pool, pool_slot(pool, pool_class_of(40)));
+	close_by_decay(test, pool, pool_heap_slot(&pool->heap, pool_class_of(40)));
 	EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
 	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, SZ_512K);
 }
@@ -233,7 +233,7 @@ static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
 static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
-	struct pool_slot __percpu *slot = pool_slot(pool, pool_class_of(40));
+	struct pool_slot __percpu *slot = pool_heap_slot(&pool->heap, pool_class_of(40));
 	void **top, *block;
 
 	must_alloc(test, pool, SZ_512K);
@@ -247,7 +247,7 @@ static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
 	KUNIT_EXPECT_PTR_NE(test, must_alloc(test, pool, 40), block);
 }
 
-/* Leaves the class's batches large, and full. Returns the block that was freed last. */
+/* Leaves the class's magazines large, and full. Returns the block that was freed last. */
 static void *pass_a_peak(struct kunit *test, struct pool *pool, size_t size, size_t count)
 {
 	struct pile pile = {};
@@ -295,7 +295,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
-	KUNIT_CASE(decay_spares_a_batch_in_use),
+	KUNIT_CASE(decay_spares_a_magazine_in_use),
 	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),
 	KUNIT_CASE(a_pop_that_straddles_decay_keeps_its_block),
 	KUNIT_CASE(a_class_past_its_peak_makes_room),

@@ -17,7 +17,7 @@ static void check_size(struct kunit *test, struct pool *pool, size_t size)
 	KUNIT_EXPECT_GE(test, usable, size);
 	KUNIT_EXPECT_TRUE_MSG(test, IS_ALIGNED((unsigned long)first, alignment), "%zu", size);
 	KUNIT_EXPECT_TRUE_MSG(test, IS_ALIGNED((unsigned long)second, alignment), "%zu", size);
-	if (!(pool->flags & POOL_DEBUG)) {
+	if (!(pool->base.flags & POOL_DEBUG)) {
 		if (size <= 128)
 			KUNIT_EXPECT_EQ(test, usable, round_up(size, 8));
 		else if (size <= 4096)
@@ -308,7 +308,7 @@ static void the_last_freed_is_the_next_out(struct kunit *test)
 	struct pile pile = {};
 	size_t size;
 
-	/* Each depth of the cache is tried, the edges of its batches among them. */
+	/* Each depth of the cache is tried, the edges of its magazines among them. */
 	for (size = 8; size <= 4096; size *= 8) {
 		pile_fill(&pile, pool, size, size > 512 ? 150 : 700, GFP_KERNEL);
 		while (pile.count) {
@@ -371,8 +371,8 @@ static void names_are_copied_and_may_be_shared(struct kunit *test)
 	name[0] = 'x';
 	KUNIT_ASSERT_NOT_NULL(test, first);
 	KUNIT_ASSERT_NOT_NULL(test, second);
-	KUNIT_EXPECT_EQ(test, first->name[0], '%');
-	KUNIT_EXPECT_STREQ(test, first->name, second->name);
+	KUNIT_EXPECT_EQ(test, first->base.name[0], '%');
+	KUNIT_EXPECT_STREQ(test, first->base.name, second->base.name);
 	pool_destroy(first);
 	pool_destroy(second);
 }

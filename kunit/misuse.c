@@ -2,7 +2,7 @@
 /* Each misuse is reported by name, and leaves the pool sound. */
 
 #include "fixture.h"
-#include "../core/sanitize.h"
+#include "../core/base/sanitize.h"
 
 #include <linux/vmalloc.h>
 

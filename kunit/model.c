@@ -148,7 +148,7 @@ static void audit(struct model *model)
 	KUNIT_ASSERT_EQ(test, stats.failures, model->expected.failures);
 	KUNIT_ASSERT_EQ(test, stats.reclaim_calls, model->expected.reclaim_calls);
 	KUNIT_ASSERT_GE(test, stats.held, stats.in_use);
-	KUNIT_ASSERT_LE(test, stats.peak_held, model->pool->limit ?: SIZE_MAX);
+	KUNIT_ASSERT_LE(test, stats.peak_held, model->pool->heap.limit ?: SIZE_MAX);
 
 	memcpy(model->sorted, model->slots, sizeof(model->slots));
 	sort(model->sorted, SLOTS, sizeof(*slot), by_address, NULL);
@@ -164,7 +164,7 @@ static void step(struct model *model, bool filling)
 	if (choice == 0)
 		pool_trim(model->pool);
 	else if (choice == 1)
-		flush_delayed_work(&model->pool->decay);
+		flush_delayed_work(&model->pool->reclaim.decay);
 	else if (choice == 2)
 		model->favourite = 1 + below(model, 600);
 	else if (choice < 20)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The out-of-memory ladder, step by step, with the page allocator made to fail. */
+/* The slow path when memory runs out, step by step, with the page allocator made to fail. */
 
 #include "fixture.h"
 
@@ -18,7 +18,7 @@ static void note(char event)
 		events[strlen(events)] = event;
 }
 
-static bool fail_cheap_pages(struct pool *pool, gfp_t gfp, unsigned int order)
+static bool fail_cheap_pages(gfp_t gfp, unsigned int order)
 {
 	if (gfp & __GFP_NORETRY)
 		return true;
@@ -27,9 +27,9 @@ static bool fail_cheap_pages(struct pool *pool, gfp_t gfp, unsigned int order)
 	return false;
 }
 
-static bool fail_all_pages(struct pool *pool, gfp_t gfp, unsigned int order)
+static bool fail_all_pages(gfp_t gfp, unsigned int order)
 {
-	fail_cheap_pages(pool, gfp, order);
+	fail_cheap_pages(gfp, order);
 	return true;
 }
 
@@ -37,7 +37,7 @@ static bool fail_all_pages(struct pool *pool, gfp_t gfp, unsigned int order)
 static void starve(struct pool *pool)
 {
 	pool_trim(pool);
-	pool->fail_pages = fail_all_pages;
+	pool->heap.fail_pages = fail_all_pages;
 	memset(events, 0, sizeof(events));
 }
 
@@ -88,7 +88,7 @@ static void own_pages(struct client *client, size_t pages)
 	pile_fill(&client->pile, client->pool, 64, pages * PAGE_SIZE / 64, GFP_KERNEL);
 }
 
-static bool fail_high_orders(struct pool *pool, gfp_t gfp, unsigned int order)
+static bool fail_high_orders(gfp_t gfp, unsigned int order)
 {
 	if (order && (gfp & __GFP_RECLAIM))
 		note('^');
@@ -101,7 +101,7 @@ static void high_orders_are_only_tried_cheaply(struct kunit *test)
 	struct pile pile = {};
 
 	starve(pool);
-	pool->fail_pages = fail_high_orders;
+	pool->heap.fail_pages = fail_high_orders;
 	KUNIT_EXPECT_EQ(test, pile_fill(&pile, pool, 2304, 100, GFP_KERNEL), 100);
 	KUNIT_EXPECT_STREQ(test, events, "");
 }
@@ -278,7 +278,7 @@ static void an_atomic_caller_leaves_sleepers_to_the_background(struct kunit *tes
 	sleeper->frees = SIZE_MAX;
 	starve(pool);
 	KUNIT_EXPECT_NULL(test, pool_alloc(pool, 512, GFP_ATOMIC));
-	flush_work(&pool->background);
+	flush_work(&pool->reclaim.background);
 	KUNIT_EXPECT_STREQ(test, events, "a!s");
 	KUNIT_EXPECT_TRUE(test, sleeper->gfp == GFP_KERNEL);
 	KUNIT_EXPECT_NOT_NULL(test, pool_alloc(pool, 512, GFP_ATOMIC));
@@ -315,16 +315,16 @@ static void step4_uses_the_callers_own_flags(struct kunit *test)
 
 	new_client(test, pool, 'a', 0);
 	starve(pool);
-	pool->fail_pages = fail_cheap_pages;
+	pool->heap.fail_pages = fail_cheap_pages;
 	KUNIT_EXPECT_NOT_NULL(test, pool_zalloc(pool, 512, gfp));
 	KUNIT_EXPECT_STREQ(test, events, "a!");
 	KUNIT_EXPECT_TRUE(test, last_page_gfp == gfp);
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, PAGE_SIZE);
 }
 
-static bool fail_three_times(struct pool *pool, gfp_t gfp, unsigned int order)
+static bool fail_three_times(gfp_t gfp, unsigned int order)
 {
-	return fail_cheap_pages(pool, gfp, order) || strlen(events) <= 3;
+	return fail_cheap_pages(gfp, order) || strlen(events) <= 3;
 }
 
 static void nofail_outlasts_the_page_allocator(struct kunit *test)
@@ -332,7 +332,7 @@ static void nofail_outlasts_the_page_allocator(struct kunit *test)
 	struct pool *pool = new_pool(test, 0);
 
 	starve(pool);
-	pool->fail_pages = fail_three_times;
+	pool->heap.fail_pages = fail_three_times;
 	KUNIT_EXPECT_NOT_NULL(test, pool_alloc(pool, 9 * PAGE_SIZE, GFP_KERNEL | __GFP_NOFAIL));
 	KUNIT_EXPECT_STREQ(test, events, "!!!!");
 }

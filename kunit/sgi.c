@@ -6,14 +6,14 @@
 
 #include "fixture.h"
 
-static struct pool_node *node_of(struct pool *pool, void *ptr)
+static struct pool_arena *arena_of(struct pool *pool, void *ptr)
 {
-	return pool_node(pool, page_to_nid(virt_to_page(ptr)));
+	return pool_heap_arena(&pool->heap, page_to_nid(virt_to_page(ptr)));
 }
 
 static unsigned long cached_here(struct pool *pool, size_t size)
 {
-	void **top = this_cpu_read(pool_slot(pool, pool_class_of(size))->top);
+	void **top = this_cpu_read(pool_heap_slot(&pool->heap, pool_class_of(size))->top);
 	unsigned long count = 0;
 
 	while (*top--)
@@ -44,7 +44,7 @@ static void sixteen_lists_eight_bytes_apart(struct kunit *test)
 		pool_free(blocks[i]);
 	for (i = 0; i < 16; i++)
 		KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 8 * i + 8), blocks[i]);
-	KUNIT_EXPECT_EQ(test, bitmap_weight(pool->classes, POOL_NR_CLASSES), 16);
+	KUNIT_EXPECT_EQ(test, bitmap_weight(pool->heap.classes, POOL_NR_CLASSES), 16);
 }
 
 static void live_blocks_have_no_header(struct kunit *test)
@@ -124,7 +124,7 @@ static void refill_brings_twenty_or_fewer(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(tight).failures, 0);
 }
 
-static void batches_adapt_until_no_lock_is_needed(struct kunit *test)
+static void magazines_adapt_until_no_lock_is_needed(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
 	struct pile pile = {};
@@ -156,15 +156,15 @@ static void chunks_are_bumped_and_grow(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
 	void *first = must_alloc(test, pool, 8);
-	struct pool_node *node = node_of(pool, first);
+	struct pool_arena *arena = arena_of(pool, first);
 	size_t held = 0, step = 0;
 
 	if (PAGE_SIZE != SZ_4K)
 		kunit_skip(test, "the cap on a chunk is a page or two");
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 2 * PAGE_SIZE);
-	KUNIT_EXPECT_PTR_EQ(test, node->start_free + 1, node->end_free);
+	KUNIT_EXPECT_PTR_EQ(test, arena->start_free + 1, arena->end_free);
 	KUNIT_EXPECT_PTR_EQ(test, virt_to_page(must_alloc(test, pool, 16)), other_of_pair(first));
-	KUNIT_EXPECT_PTR_EQ(test, node->start_free, node->end_free);
+	KUNIT_EXPECT_PTR_EQ(test, arena->start_free, arena->end_free);
 
 	for (held = 2 * PAGE_SIZE; held < SZ_1M; held += step) {
 		while (stats_of(pool).held == held)
@@ -186,7 +186,7 @@ static void one_class_alone_leaves_no_pages_idle(struct kunit *test)
 		size = pool_usable_size(must_alloc(test, pool, size));
 		for (count = 0; count < SZ_1M / size; count++)
 			must_alloc(test, pool, size);
-		KUNIT_EXPECT_LE_MSG(test, node_of(pool, must_alloc(test, pool, size))->nr_idle,
+		KUNIT_EXPECT_LE_MSG(test, arena_of(pool, must_alloc(test, pool, size))->nr_idle,
 				    2 * PFN_UP(SZ_32K), "size %zu", size);
 		pool_reset(pool);
 		pool_trim(pool);
@@ -200,8 +200,8 @@ static void a_chunks_remainder_is_kept(struct kunit *test)
 
 	if (PAGE_SIZE != SZ_4K)
 		kunit_skip(test, "a chunk is too short to leave a remainder");
-	KUNIT_ASSERT_PTR_EQ(test, pool_chunk_add(pool, numa_mem_id(), 4, 1, GFP_KERNEL),
-			    node_of(pool, first));
+	KUNIT_ASSERT_PTR_EQ(test, pool_arena_grow(&pool->heap, numa_mem_id(), 4, 1, GFP_KERNEL),
+			    arena_of(pool, first));
 	KUNIT_EXPECT_PTR_EQ(test, virt_to_page(must_alloc(test, pool, 16)), other_of_pair(first));
 }
 
@@ -214,7 +214,7 @@ static void idle_pages_serve_any_class_and_length(struct kunit *test)
 	pile_free(&pile, SIZE_MAX);
 	pile_fill(&pile, pool, 64, 512 * PAGE_SIZE / 64, GFP_KERNEL);
 	pile_free(&pile, SIZE_MAX);
-	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->released), 0);
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->heap.released), 0);
 
 	pile_fill(&pile, pool, 8 * PAGE_SIZE, 100, GFP_KERNEL);
 	pile_free(&pile, SIZE_MAX);
@@ -313,7 +313,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(new_blocks_are_shuffled_if_slabs_are),
 	KUNIT_CASE(a_free_block_holds_only_its_link),
 	KUNIT_CASE(refill_brings_twenty_or_fewer),
-	KUNIT_CASE(batches_adapt_until_no_lock_is_needed),
+	KUNIT_CASE(magazines_adapt_until_no_lock_is_needed),
 	KUNIT_CASE(chunks_are_bumped_and_grow),
 	KUNIT_CASE(one_class_alone_leaves_no_pages_idle),
 	KUNIT_CASE(a_chunks_remainder_is_kept),

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One allocation that the inline path could not serve. Here a block becomes an object: flags are
+ * checked, faults injected, memory cleared, and the call traced. slowpath.c finds the block.
+ */
+
+#include "pool.h"
+#include "trace.h"
+
+void *pool_alloc_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause)
+{
+	atomic64_inc(&pool->failures[cause]);
+	trace_pool_failure(&pool->base, size, gfp, pool_stats_failure_names[cause]);
+	return NULL;
+}
+
+/* Counts and reports a request that no amount of memory would satisfy. */
+bool pool_alloc_refuses(struct pool *pool, size_t size, gfp_t gfp)
+{
+	gfp_t refused = gfp & (pool->base.flags & POOL_ACCOUNT ? POOL_GFP_REFUSED : POOL_GFP_SLOW);
+
+	if (unlikely(refused)) {
+		pool_report_flags(&pool->base, refused);
+		pool_alloc_fail(pool, size, gfp, POOL_FAIL_FLAGS);
+		return true;
+	}
+	if (unlikely(size > POOL_MAX_SIZE)) {
+		if (!(gfp & __GFP_NOWARN) && !atomic_xchg(&pool->warned_size, 1))
+			pool_report(&pool->base, "refused", "size %zu is over POOL_MAX_SIZE, %lu",
+				    size, POOL_MAX_SIZE);
+		pool_alloc_fail(pool, size, gfp, POOL_FAIL_SIZE);
+		return true;
+	}
+	return false;
+}
+
+/* Is this the allocation that the fail_nth file asked to fail? Safe in any context. */
+bool pool_alloc_is_nth(struct pool *pool)
+{
+	if (likely(!atomic_read(&pool->fail_nth)) || atomic_dec_if_positive(&pool->fail_nth))
+		return false;
+	pool_route_allocs(pool);
+	return true;
+}
+
+static bool inject_failure(struct pool *pool, size_t size)
+{
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	if (should_fail(&pool->fault, size))
+		return true;
+#endif
+	return pool_alloc_is_nth(pool);
+}
+
+/* Turns a block into the caller's object. */
+void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
+			struct pool_caller caller)
+{
+	struct pool_place place;
+	struct pool_call call;
+	void *object = block;
+
+	if (pool->heap.tracker) {
+		/* A sanitizer allocates too, and so may enter reclaim. */
+		pool_callback_begin_growth(&pool->reclaim.callbacks, &call, gfp);
+		object = pool_track_alloc(block, size, gfp, caller);
+		pool_callback_end_growth(&pool->reclaim.callbacks, &call);
+	} else if (pool_zero_wanted(gfp)) {
+		/* The block may be of a larger class than @size. */
+		pool_place_find(block, &place);
+		memset(block, 0, pool_place_size(&place));
+	}
+	if (size > POOL_CLASS_MAX && !pool->heap.tracker)
+		pool_page_set_live(virt_to_page(block), true);
+	trace_pool_alloc(&pool->base, object, size, gfp, caller.site);
+	return object;
+}
+
+static noinline void *alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	enum pool_failure cause;
+	void *block;
+
+	if (unlikely(!size))
+		return ZERO_SIZE_PTR;
+	if (pool_alloc_refuses(pool, size, gfp))
+		return NULL;
+	if (!(gfp & __GFP_NOFAIL) && inject_failure(pool, size))
+		return pool_alloc_fail(pool, size, gfp, POOL_FAIL_INJECTED);
+
+	block = pool_slowpath_alloc(pool, pool_heap_block_size(&pool->heap, size), gfp, &cause);
+	if (unlikely(!block))
+		return pool_alloc_fail(pool, size, gfp, cause);
+	return pool_alloc_finish(pool, block, size, gfp, (struct pool_caller){ .site = site });
+}
+
+/* The inline allocation, for any size from 1 to POOL_MAX_SIZE. */
+static __always_inline bool try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+{
+	if (!pool_try_block(pool, size, gfp, ptr))
+		return false;
+	if (size > POOL_CLASS_MAX)
+		pool_page_set_live(virt_to_page(*ptr), true);
+	if (want_init_on_alloc(gfp))
+		pool_zero_block(*ptr, pool_class_of(size));
+	return true;
+}
+
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	void *ptr;
+
+	if (likely(size - 1 < POOL_MAX_SIZE)) {
+		if (size > POOL_CLASS_MAX && try_alloc(pool, size, gfp, &ptr))
+			return ptr;
+		if (pool_cpu_swap(pool_heap_slot(&pool->heap, pool_class_of(size)), NULL) &&
+		    try_alloc(pool, size, gfp, &ptr))
+			return ptr;
+	}
+	return alloc_object(pool, size, gfp, site);
+}
+
+/* Out of line, and with no report or other effect, so that the compiler can drop the call. */
+size_t pool_bound_of(const void *ptr)
+{
+	struct pool_place place;
+
+	/* NULL must have no bound, or a missed test for it would look like an overflow. */
+	if (!pool_place_find(ptr, &place))
+		return ptr ? 0 : SIZE_MAX;
+	return place.heap->tracker ? pool_track_bound(&place, ptr) : pool_place_size(&place);
+}
+EXPORT_SYMBOL_GPL(pool_bound_of);

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One free that the inline path could not serve. It has two halves. The first checks the pointer
+ * and claims its block, and is safe in any context. The second returns the block, and may be put
+ * off. A pointer that fails a check is reported, and changes nothing.
+ */
+
+#include "pool.h"
+#include "trace.h"
+
+/* Large objects carry POOL_MARK_LIVE, unless the pool is checked and has a record of each. */
+static bool is_marked_large(const struct pool_place *place)
+{
+	return place->class >= POOL_NR_SMALL && !place->heap->tracker;
+}
+
+/* pool_place_find() for an address that ought to be in a class's run. Reports what is not. */
+static bool find_block(const void *ptr, struct pool_place *place)
+{
+	if (unlikely(!pool_place_find(ptr, place))) {
+		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed long ago",
+			    ptr);
+		return false;
+	}
+	if (unlikely(place->class == POOL_CLASS_IDLE)) {
+		pool_report(place->heap->base, "double free", "%p is in an idle page", ptr);
+		return false;
+	}
+	return true;
+}
+
+/* The same for a pointer that a client says is a live object. */
+bool pool_free_find(const void *ptr, struct pool_place *place)
+{
+	if (unlikely(ZERO_OR_NULL_PTR(ptr)) || !find_block(ptr, place))
+		return false;
+	if (is_marked_large(place) && pool_place_block(place, ptr) == ptr &&
+	    unlikely(!(pool_page_mark(place->page) & POOL_MARK_LIVE))) {
+		pool_report(place->heap->base, "double free", "%zu-byte object at %p",
+			    pool_place_size(place), ptr);
+		return false;
+	}
+	return true;
+}
+
+/* Looks at each place that the last free could have gone to. */
+static bool was_just_freed(const struct pool_place *place, const void *block, bool nolock)
+{
+	if (pool_cpu_has_newest(place, block) || pool_defer_has_newest(block))
+		return true;
+	return !nolock && (pool_cpu_had_newest(place, block) || pool_bin_has_newest(place, block));
+}
+
+/* The first half. Returns the object's block, or NULL if there is nothing to free. */
+void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller)
+{
+	if (!pool_free_find(ptr, place))
+		return NULL;
+	trace_pool_free(place->heap->base, ptr, caller.site);
+	if (place->heap->tracker)
+		return pool_track_claim(place, ptr, caller);
+
+	if (unlikely(pool_place_block(place, ptr) != ptr)) {
+		pool_report(place->heap->base, "interior pointer", "%p is inside a %zu-byte object",
+			    ptr, pool_place_size(place));
+		return NULL;
+	}
+	if (is_marked_large(place)) {
+		pool_page_set_live(place->page, false);
+	} else if (unlikely(was_just_freed(place, ptr, caller.nolock))) {
+		pool_report(place->heap->base, "double free", "%zu-byte object at %p",
+			    pool_place_size(place), ptr);
+		return NULL;
+	}
+	return (void *)ptr;
+}
+
+/* The second half. */
+static void free_block(const struct pool_place *place, void *block)
+{
+	struct pool *pool = pool_of(place);
+	bool pushed = false;
+
+	if (!pool->heap.tracker && want_init_on_free())
+		memset(block, 0, pool_place_size(place));
+
+	/* This may be a dead pool's last object, after which only RCU keeps the pool. */
+	rcu_read_lock();
+	if (pool->heap.tracker)
+		pool_quarantine_free(&pool->mags, place, block);
+	else
+		pushed = pool_cpu_free(place, block);
+	if (!pushed)
+		pool_decay_soon(&pool->reclaim);
+	if (unlikely(pool_is_dead(&pool->base)))
+		pool_life_survivor_freed();
+	rcu_read_unlock();
+}
+
+static noinline void free_object(const void *ptr, unsigned long site)
+{
+	struct pool_place place;
+	void *block = pool_free_claim(ptr, &place, (struct pool_caller){ .site = site });
+
+	if (block)
+		free_block(&place, block);
+}
+
+/* The inline free, for a live large object. */
+static bool try_free_large(const void *ptr)
+{
+	bool pushed = false;
+	struct page *page;
+	unsigned int mark;
+
+	preempt_disable();
+	if (pool_find_page(ptr, &page, &mark) &&
+	    mark == (pool_local_mark() | POOL_MARK_LARGE | POOL_MARK_LIVE)) {
+		/* First, because an interrupt may allocate the block as soon as it is pushed. */
+		pool_page_set_mark(page, mark & ~POOL_MARK_LIVE);
+		pushed = pool_slot_push(pool_page_slot(page), ptr);
+		if (unlikely(!pushed))
+			pool_page_set_mark(page, mark);
+	}
+	preempt_enable();
+	return pushed;
+}
+
+void pool_free_object(const void *ptr, unsigned long site)
+{
+	struct pool_slot __percpu *slot;
+
+	if (PAGE_ALIGNED(ptr) && try_free_large(ptr))
+		return;
+	if (!pool_local_slot(ptr, &slot) || !pool_cpu_swap(slot, ptr) || !pool_try_free(ptr))
+		free_object(ptr, site);
+}
+
+/* The first half now, unless the inline free's own checks will do; the second after RCU. */
+void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site)
+{
+	struct pool_caller caller = { .site = site, .nolock = true };
+	struct pool_slot __percpu *slot;
+	void *block = (void *)ptr;
+	struct pool_place place;
+
+	if (!pool_local_slot(ptr, &slot))
+		block = pool_free_claim(ptr, &place, caller);
+	else if (!find_block(ptr, &place))
+		return;
+	if (!block)
+		return;
+	if (unlikely(!place.heap->tracker && pool_defer_is_waiting(head, block)))
+		pool_report(place.heap->base, "double free", "%p is already waiting for RCU", ptr);
+	else
+		pool_defer_rcu(place.heap->base, head, block);
+}
+
+/* The second half of a free that was put off. */
+void pool_free_deferred(void *block)
+{
+	struct pool_place place;
+
+	if (!pool_try_free(block) && find_block(block, &place))
+		free_block(&place, block);
+}

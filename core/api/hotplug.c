@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * CPUs and memory that come and go. Each online CPU keeps blocks of the nearest NUMA node that
+ * has memory, and an offline CPU keeps none.
+ */
+
+#include "pool.h"
+
+#include <linux/cpu.h>
+#include <linux/memory.h>
+
+static enum cpuhp_state hotplug_state __ro_after_init;
+
+/* cpu_to_mem() would do, but on x86 it may name a node that has no memory. */
+static int nearest_memory(unsigned int id)
+{
+	struct zoneref *zone = node_zonelist(cpu_to_node(id), GFP_KERNEL)->_zonerefs;
+
+	while (zonelist_zone_idx(zone) > ZONE_NORMAL)
+		zone++;
+	return zonelist_node_idx(zone);
+}
+
+static int cpu_prepare(unsigned int id)
+{
+	pool_route_set_nid(id, nearest_memory(id));
+	return 0;
+}
+
+static void drain_all_pools(enum pool_reach reach, int nid)
+{
+	struct pool *pool;
+
+	for_each_pool(pool) {
+		mutex_lock(&pool->mags.drain_mutex);
+		pool_drain_cpus(&pool->mags, reach, nid);
+		mutex_unlock(&pool->mags.drain_mutex);
+	}
+}
+
+static int cpu_dead(unsigned int id)
+{
+	drain_all_pools(POOL_OFFLINE_CPUS, NUMA_NO_NODE);
+	return 0;
+}
+
+/*
+ * Gives each CPU the node that is now nearest. Its magazines hold blocks of one node only, so
+ * it must have none while that changes. Each grace period waits out those who saw the old state:
+ * first any who load a magazine, then any who push. Memory hotplug keeps CPU hotplug out.
+ */
+static void follow_memory(void)
+{
+	nodemask_t old_nodes = NODE_MASK_NONE;
+	unsigned int id;
+	int nid;
+
+	for_each_online_cpu(id) {
+		if (per_cpu(pool_cpu_nid, id) != nearest_memory(id)) {
+			WRITE_ONCE(per_cpu(pool_cpu_changes_nid, id), true);
+			node_set(per_cpu(pool_cpu_nid, id), old_nodes);
+		}
+	}
+	if (nodes_empty(old_nodes))
+		return;
+
+	synchronize_rcu();
+	for_each_node_mask(nid, old_nodes)
+		drain_all_pools(POOL_ALL_CPUS, nid);
+	for_each_online_cpu(id)
+		cpu_prepare(id);
+	synchronize_rcu();
+	for_each_online_cpu(id)
+		WRITE_ONCE(per_cpu(pool_cpu_changes_nid, id), false);
+}
+
+static int notify_memory(struct notifier_block *notifier, unsigned long action, void *unused)
+{
+	struct pool *pool;
+
+	switch (action) {
+	case MEM_GOING_ONLINE:
+		pool_page_cover_memory();
+		break;
+	case MEM_ONLINE:
+		for_each_pool(pool)
+			pool_cgroup_add_nodes(&pool->reclaim);
+		fallthrough;
+	case MEM_OFFLINE:
+		follow_memory();
+		break;
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block memory_notifier = { .notifier_call = notify_memory };
+
+int __init pool_hotplug_init(void)
+{
+	int state;
+
+	register_memory_notifier(&memory_notifier);
+	pool_page_cover_memory();
+	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pool_alloc:dead", cpu_prepare, cpu_dead);
+	if (state < 0) {
+		unregister_memory_notifier(&memory_notifier);
+		return state;
+	}
+	hotplug_state = state;
+	return 0;
+}
+
+void pool_hotplug_exit(void)
+{
+	unregister_memory_notifier(&memory_notifier);
+	cpuhp_remove_state_nocalls(hotplug_state);
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The top layer: the exported calls, and struct pool, which has one part from each layer.
+ * docs/design.md has a glossary.
+ *
+ *   api/       objects: flags, checks, tracing, a pool's life, debugfs
+ *   reclaim/   when memory goes back: callbacks, limits, pressure, decay
+ *   magazine/  free blocks kept on each CPU and in depots
+ *   heap/      free lists in runs of pages
+ *   base/      classes, reports, deferred frees
+ *
+ * Calls and includes go down only, and scripts/check-layers holds us to that. A layer sees its
+ * own part of a pool, and through it those below. pool_foo_bar() is in foo.c.
+ *
+ * Lock order:
+ *
+ *   dir_mutex, route_mutex
+ *     mags->drain_mutex
+ *       mags->census_lock
+ *         pool_cpu->lock
+ *           bin->lock
+ *             arena->lock
+ *
+ * The other spinlocks nest with none. Those above are taken with interrupts off, for a time that
+ * does not grow with the number of objects. Reclaim takes drain_mutex, so nothing that may sleep
+ * is allocated under it, and no callback runs under it. An NMI takes no lock.
+ */
+#ifndef _POOL_API_H
+#define _POOL_API_H
+
+#include "../reclaim/reclaim.h"
+
+#include <linux/fault-inject.h>
+
+enum pool_failure {
+	POOL_FAIL_LIMIT,
+	POOL_FAIL_NOMEM,
+	POOL_FAIL_SIZE,
+	POOL_FAIL_FLAGS,
+	POOL_FAIL_INJECTED,
+	POOL_FAIL_NOLOCK,
+	POOL_NR_FAILURES
+};
+
+/**
+ * struct pool - a pool
+ * @head: what the inline paths see
+ * @base: the base layer's part
+ * @heap: the heap layer's
+ * @mags: the magazine layer's
+ * @reclaim: the reclaim layer's
+ * @undone: allocations of bulk calls that failed
+ * @failures: by cause
+ * @warned_size: a size over POOL_MAX_SIZE has been reported
+ * @has_survivors: the pool is dead, and its live objects hold a reference
+ * @dir: its folder in debugfs
+ * @dir_work: adds or removes that for a caller in reclaim
+ * @fail_nth: counts down to an allocation that is to fail
+ * @fault: the kernel's fault injection
+ * @arenas: the array behind heap.arenas
+ */
+struct pool {
+	struct pool_head head;
+	struct pool_base base;
+	struct pool_heap heap;
+	struct pool_magazines mags;
+	struct pool_reclaim reclaim;
+
+	atomic64_t undone;
+	atomic64_t failures[POOL_NR_FAILURES];
+	atomic_t warned_size;
+	atomic_t has_survivors;
+	struct dentry *dir;
+	struct work_struct dir_work;
+	atomic_t fail_nth;
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	struct fault_attr fault;
+#endif
+	struct pool_arena *arenas[];
+};
+
+static inline struct pool *pool_of(const struct pool_place *place)
+{
+	return container_of(place->heap, struct pool, heap);
+}
+
+static inline struct pool *pool_next(struct pool *prev)
+{
+	struct pool_reclaim *next = pool_list_next(prev ? &prev->reclaim : NULL);
+
+	return next ? container_of(next, struct pool, reclaim) : NULL;
+}
+
+/* As for_each_pool_reclaim(). */
+#define for_each_pool(pool) for (pool = NULL; (pool = pool_next(pool));)
+
+/* stats.c */
+extern const char * const pool_stats_failure_names[POOL_NR_FAILURES];
+
+/* route.c */
+int pool_route_init(void);
+void pool_route_exit(void);
+void pool_route_allocs(struct pool *pool);
+void pool_route_set_nid(unsigned int id, int nid);
+int pool_route_tracing_on(void);
+void pool_route_tracing_off(void);
+
+/* hotplug.c */
+int pool_hotplug_init(void);
+void pool_hotplug_exit(void);
+
+/* debugfs.c */
+void pool_debugfs_init(void);
+void pool_debugfs_exit(void);
+void pool_debugfs_add(struct pool *pool);
+void pool_debugfs_remove(struct pool *pool);
+
+/* slowpath.c */
+void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause);
+void pool_slowpath_refill(struct irq_work *work);
+
+/* life.c */
+int pool_life_init(void);
+void pool_life_exit(void);
+struct pool *pool_life_create(const char *name, const struct pool_config *config, bool sanitized);
+void pool_life_quiesce(struct pool *pool);
+void pool_life_destroy(struct pool *pool);
+void pool_life_survivor_freed(void);
+void pool_life_destroy_abandoned(struct pool *pool);
+void pool_life_destroy_all(void);
+
+/* alloc.c */
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site);
+bool pool_alloc_refuses(struct pool *pool, size_t size, gfp_t gfp);
+bool pool_alloc_is_nth(struct pool *pool);
+void *pool_alloc_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
+void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
+			struct pool_caller caller);
+
+/* free.c */
+bool pool_free_find(const void *ptr, struct pool_place *place);
+void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller);
+void pool_free_object(const void *ptr, unsigned long site);
+void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
+void pool_free_deferred(void *block);
+
+/* nolock.c */
+void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);
+void pool_nolock_free(const void *ptr, unsigned long site);
+
+/* The whole of an allocation and of a free, for exported functions to put down to @site. */
+static __always_inline void *
+pool_alloc_for(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	void *ptr;
+
+	pool_might_alloc(gfp);
+	if (likely(pool_try_alloc(pool, size, gfp, &ptr)))
+		return ptr;
+	return pool_alloc_object(pool, size, gfp, site);
+}
+
+static __always_inline void pool_free_for(const void *ptr, unsigned long site)
+{
+	if (unlikely(!pool_try_free(ptr)))
+		pool_free_object(ptr, site);
+}
+
+#endif /* _POOL_API_H */

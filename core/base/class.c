@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Size classes, and how their blocks lie in a run. The tables are filled at load, and the same
+ * for every pool.
+ *
+ * A class's size is a multiple of the alignment of each request that it serves. A run is aligned
+ * to its length, so every block is aligned with no padding.
+ */
+
+#include "base.h"
+
+#include <linux/random.h>
+
+struct pool_tables pool_tables __read_mostly;
+EXPORT_SYMBOL_GPL(pool_tables);
+
+u32 pool_class_sizes[POOL_NR_SLOTS] __ro_after_init;
+struct pool_class_order pool_class_orders[POOL_NR_CLASSES] __ro_after_init;
+
+/* The inverse of pool_compute_class(). */
+static size_t __init compute_grains(unsigned int class)
+{
+	if (class < POOL_SMALL_MAX / POOL_GRAIN)
+		return class + 1;
+	return (class % 8 + 9) << (class / 8 - 1);
+}
+
+/* The shortest run of up to @most pages that wastes little at its end, or else the best. */
+unsigned int pool_class_run_pages(unsigned int class, unsigned long most)
+{
+	unsigned int size = pool_class_size(class), best = pool_class_min_pages(class), pages;
+
+	if (size <= POOL_SMALL_MAX)
+		return best;
+	most = min(most, class < POOL_NR_SMALL ? POOL_SMALL_RUN_PAGES : POOL_LARGE_RUN_PAGES);
+	for (pages = 2 * best; pages <= most; pages *= 2) {
+		unsigned int waste = (u32)(best * PAGE_SIZE) % size;
+
+		if (waste <= best * PAGE_SIZE / 32)
+			break;
+		if ((u32)(pages * PAGE_SIZE) % size * best < waste * pages)
+			best = pages;
+	}
+	return best;
+}
+
+/* The numbers below @count: in order, or shuffled if the kernel shuffles new slabs. */
+void pool_class_make_order(u16 *order, unsigned int count)
+{
+	unsigned int i, other;
+
+	for (i = 0; i < count; i++) {
+		order[i] = i;
+		if (IS_ENABLED(CONFIG_SLAB_FREELIST_RANDOM) && i) {
+			other = reciprocal_scale(get_random_u32(), i + 1);
+			swap(order[i], order[other]);
+		}
+	}
+}
+
+void pool_class_exit(void)
+{
+	unsigned int class;
+
+	for (class = 0; class < POOL_NR_CLASSES; class++)
+		kfree(pool_class_orders[class].blocks);
+}
+
+int __init pool_class_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pool_tables.class_of); i++)
+		pool_tables.class_of[i] = pool_compute_class((i + 1) * POOL_GRAIN);
+	for (i = 0; i < POOL_NR_SMALL; i++) {
+		pool_class_sizes[i] = compute_grains(i) * POOL_GRAIN;
+		pool_tables.size_of[i] = pool_class_sizes[i];
+	}
+	for (; i < POOL_NR_CLASSES; i++)
+		pool_class_sizes[i] = compute_grains(i - POOL_NR_SMALL) * PAGE_SIZE;
+
+	for (i = 0; i < POOL_NR_CLASSES; i++) {
+		struct pool_class_order *order = &pool_class_orders[i];
+
+		order->count = pool_class_run_pages(i, ULONG_MAX) * PAGE_SIZE / pool_class_size(i);
+		order->blocks = kmalloc_array(order->count, sizeof(*order->blocks), GFP_KERNEL);
+		if (!order->blocks)
+			return -ENOMEM;
+		pool_class_make_order(order->blocks, order->count);
+	}
+	return 0;
+}

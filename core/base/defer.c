@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Frees that cannot happen yet: those that wait for RCU, and those from a context that can
+ * take no lock. Each goes on a lockless per-CPU queue, which all pools share.
+ *
+ * An NMI may not queue a work item, so whoever finds a queue empty raises an irq_work, and that
+ * queues the work item. A queue that is not empty thus always has one of the two pending.
+ */
+
+#include "base.h"
+
+#include <linux/irq_work.h>
+
+/* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */
+struct rcu_link {
+	struct llist_node entry;
+	unsigned long inverted_block;	/* inverted, so that no client's data looks like it */
+};
+
+static_assert(sizeof(struct rcu_link) == sizeof(struct rcu_head));
+
+struct queue {
+	struct llist_head list;
+	struct irq_work kick;
+	struct work_struct work;
+	unsigned long rounds;	/* how often @work has finished */
+};
+
+enum { AFTER_RCU, AT_ONCE, NR_QUEUES };
+
+static DEFINE_PER_CPU(struct queue, queues[NR_QUEUES]);
+static void (*finish_free)(void *block) __ro_after_init;
+
+/* All queues of all CPUs in turn, from *@index 0 on. */
+static struct queue *next_queue(unsigned int *index)
+{
+	while (*index < nr_cpu_ids * NR_QUEUES) {
+		unsigned int id = *index / NR_QUEUES, kind = (*index)++ % NR_QUEUES;
+
+		if (cpu_possible(id))
+			return per_cpu_ptr(&queues[kind], id);
+	}
+	return NULL;
+}
+
+#define for_each_queue(queue, index) for (index = 0; (queue = next_queue(&index));)
+
+static void enqueue(struct pool_base *base, struct queue *queue, struct llist_node *entry)
+{
+	if (unlikely(!READ_ONCE(base->defers)))
+		WRITE_ONCE(base->defers, true);
+	if (llist_add(entry, &queue->list))
+		irq_work_queue(&queue->kick);
+}
+
+static void kick(struct irq_work *work)
+{
+	queue_work(pool_work_freeing, &container_of(work, struct queue, kick)->work);
+}
+
+/* Has @block, with @head in it, been passed to pool_defer_rcu() already? */
+bool pool_defer_is_waiting(const struct rcu_head *head, const void *block)
+{
+	return ((const struct rcu_link *)head)->inverted_block == ~(unsigned long)block;
+}
+
+void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block)
+{
+	struct rcu_link *link = (struct rcu_link *)head;
+
+	link->inverted_block = ~(unsigned long)block;
+	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU]), &link->entry);
+}
+
+/* Was @block the last that this CPU passed to pool_defer_now()? */
+bool pool_defer_has_newest(const void *block)
+{
+	return READ_ONCE(raw_cpu_ptr(&queues[AT_ONCE])->list.first) == block;
+}
+
+/* Has @block freed as soon as a worker can. Its first word becomes the link. */
+void pool_defer_now(struct pool_base *base, void *block)
+{
+	enqueue(base, raw_cpu_ptr(&queues[AT_ONCE]), block);
+}
+
+static void finish(void *block)
+{
+	finish_free(block);
+	if (need_resched())	/* saves a call for each object */
+		cond_resched();
+}
+
+static void free_after_rcu(struct work_struct *work)
+{
+	struct queue *queue = container_of(work, struct queue, work);
+	struct llist_node *list = llist_del_all(&queue->list);
+	struct rcu_link *link, *next;
+
+	if (list)
+		synchronize_rcu();
+	llist_for_each_entry_safe(link, next, list, entry) {
+		void *block = (void *)~link->inverted_block;
+
+		link->inverted_block = 0;
+		finish(block);
+	}
+	WRITE_ONCE(queue->rounds, queue->rounds + 1);
+}
+
+static void free_at_once(struct work_struct *work)
+{
+	struct queue *queue = container_of(work, struct queue, work);
+	struct llist_node *block, *next;
+
+	llist_for_each_safe(block, next, llist_del_all(&queue->list))
+		finish(block);
+	WRITE_ONCE(queue->rounds, queue->rounds + 1);
+}
+
+/* Starts the work without waiting for the irq_work. Returns whether there is any to do. */
+static bool start(struct queue *queue)
+{
+	if (!llist_empty(&queue->list))
+		queue_work(pool_work_freeing, &queue->work);
+	return work_busy(&queue->work);
+}
+
+/*
+ * May @queue still hold a free that was there when @queue->rounds was @first? The round that was
+ * running then may have started too early for it, so two have to finish.
+ */
+static bool is_behind(struct queue *queue, unsigned long first)
+{
+	return start(queue) && READ_ONCE(queue->rounds) - first < 2;
+}
+
+/* Waits for each free of the pool that was deferred before the call. */
+void pool_defer_flush(struct pool_base *base)
+{
+	struct queue *queue;
+	unsigned int index;
+
+	if (!READ_ONCE(base->defers))
+		return;
+	for_each_queue(queue, index)
+		start(queue);
+	for_each_queue(queue, index) {
+		unsigned long first = READ_ONCE(queue->rounds);
+
+		/* flush_work() misses work that another CPU is in the act of queueing. */
+		while (is_behind(queue, first))
+			flush_work(&queue->work);
+	}
+}
+
+/*
+ * The same for an allocation, which must return even if a real-time task starves the worker
+ * or RCU. Returns whether there was anything to wait for.
+ */
+bool pool_defer_settle(struct pool_base *base, unsigned long deadline)
+{
+	struct queue *queue;
+	bool waited = false;
+	unsigned int index;
+
+	if (!READ_ONCE(base->defers))
+		return false;
+	for_each_queue(queue, index) {
+		unsigned long first = READ_ONCE(queue->rounds);
+
+		while (is_behind(queue, first) && time_before(jiffies, deadline)) {
+			schedule_timeout_uninterruptible(1);
+			waited = true;
+		}
+	}
+	return waited;
+}
+
+/* Waits until @deadline at most for frees through RCU, be they ours or a client's call_rcu(). */
+void pool_defer_await(struct pool_base *base, unsigned long deadline)
+{
+	unsigned long cookie = start_poll_synchronize_rcu();
+
+	while (!poll_state_synchronize_rcu(cookie) && time_before(jiffies, deadline))
+		schedule_timeout_uninterruptible(1);
+	/* RCU runs its callbacks at each CPU's next tick. */
+	schedule_timeout_uninterruptible(2);
+	pool_defer_settle(base, deadline);
+}
+
+/* @function does each free once its time has come, in a task that may sleep. */
+void __init pool_defer_init(void (*function)(void *block))
+{
+	struct queue *queue;
+	unsigned int index;
+
+	finish_free = function;
+	for_each_queue(queue, index) {
+		bool rcu = (index - 1) % NR_QUEUES == AFTER_RCU;
+
+		INIT_WORK(&queue->work, rcu ? free_after_rcu : free_at_once);
+		queue->kick = IRQ_WORK_INIT_HARD(kick);
+	}
+}
+
+void pool_defer_exit(void)
+{
+	struct queue *queue;
+	unsigned int index;
+
+	for_each_queue(queue, index) {
+		if (irq_work_is_busy(&queue->kick))
+			irq_work_sync(&queue->kick);
+		start(queue);
+		flush_work(&queue->work);
+	}
+}

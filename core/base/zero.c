@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Clearing blocks, faster than memset() can when their sizes are small and mixed. */
+
+#include "base.h"
+
+/* Clears the first 1, 2, 4 or 8 words, as @mask is 0, 1, 3 or 7, always with eight stores. */
+static __always_inline void clear_words(u64 *words, unsigned long mask)
+{
+	unsigned int i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < 8; i++)
+		words[(i & 1 ? mask & 1 : 0) + (i & 2 ? mask & 2 : 0) + (i & 4 ? mask & 4 : 0)] = 0;
+}
+
+static void *clear_large(void *block, size_t size)
+{
+	/* This is "rep stosq", which has no branch to mispredict; memset() may be a loop. */
+	if (IS_ENABLED(CONFIG_X86_64) && size > SZ_256)
+		memset64(block, 0, size / sizeof(u64));
+	else
+		memset(block, 0, size);
+	return block;
+}
+
+/*
+ * With mixed sizes, memset() costs more in mispredicted branches than in stores. A small block
+ * is therefore cleared with no branch on its size: from each end, overlapping as need be.
+ */
+void *pool_zero_block(void *block, unsigned long class)
+{
+	static const u8 masks[] = { 0, 0, 1, 1, 3, 3, 3, 3, 7, 7, 7, 7, 7, 7, 7, 7 };
+	unsigned long mask;
+
+	if (class >= ARRAY_SIZE(masks))
+		return clear_large(block, pool_class_size(class));
+
+	mask = masks[class];
+	clear_words(block, mask);
+	clear_words((u64 *)block + class - mask, mask);
+	return block;
+}
+EXPORT_SYMBOL_GPL(pool_zero_block);
+
+/* Clears 1 to 8 words, always with eight stores. */
+static __always_inline void clear_few(u64 *words, size_t count)
+{
+	size_t i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < 8; i++)
+		words[min(i, count - 1)] = 0;
+}
+
+/* With one size throughout, a branch on it is predicted, and saves half the stores. */
+void pool_zero_blocks(void **blocks, size_t n, unsigned int class)
+{
+	size_t words = pool_class_size(class) / sizeof(u64);
+
+	for (; n--; blocks++) {
+		if (words <= 8)
+			clear_few(*blocks, words);
+		else
+			pool_zero_block(*blocks, class);
+	}
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The depot: where CPUs exchange an empty magazine for a full one, or the reverse, in constant
+ * time. When it has no full magazine, or no room for one, the blocks come from or go to the bin.
+ */
+
+#include "magazine.h"
+#include "../base/trace.h"
+
+/* How many magazines a caller that cannot sleep flushes at most. */
+#define ATOMIC_FLUSHES	16
+
+/* The depot, and so the bin, of @class in @arena. Returns NULL if it cannot be made. */
+struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena *arena,
+				  unsigned int class, gfp_t gfp)
+{
+	struct pool_bin *bin = pool_arena_bin(arena, class);
+	struct pool_depot *depot;
+
+	if (likely(bin))
+		return pool_depot_of(bin);
+	if (!arena)
+		return NULL;
+
+	depot = pool_meta_alloc(mags->heap->base, sizeof(*depot), gfp, pool_arena_nid(arena->id));
+	if (!depot)
+		return NULL;
+	depot->mags = mags;
+	pool_sizing_init(&depot->sizing, class);
+	if (!pool_bin_install(&depot->bin, arena, class))
+		pool_meta_free(mags->heap->base, depot, sizeof(*depot));
+	return pool_depot_of(pool_arena_bin(arena, class));
+}
+
+static void push(struct pool_magazine **list, struct pool_magazine *mag)
+{
+	mag->next = *list;
+	WRITE_ONCE(*list, mag);
+}
+
+static struct pool_magazine *pop(struct pool_magazine **list)
+{
+	struct pool_magazine *mag = *list;
+
+	if (mag)
+		WRITE_ONCE(*list, mag->next);
+	return mag;
+}
+
+static void deposit(struct pool_depot *depot, struct pool_magazine *mag)
+{
+	lockdep_assert_held(&depot->bin.lock);
+	push(&depot->full, mag);
+	depot->nr_blocks += mag->count;
+}
+
+static struct pool_magazine *withdraw(struct pool_depot *depot)
+{
+	struct pool_magazine *mag = pop(&depot->full);
+
+	lockdep_assert_held(&depot->bin.lock);
+	if (mag) {
+		depot->nr_blocks -= mag->count;
+		depot->low = min(depot->low, depot->nr_blocks);
+	}
+	return mag;
+}
+
+/*
+ * Exchanges an empty magazine, or NULL, for one with blocks in it. The result is still empty if
+ * the arena has no memory left, and NULL if there is none for a magazine.
+ */
+struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_magazine *mag,
+					enum pool_fit fit)
+{
+	unsigned long flags;
+
+	if (!mag && !READ_ONCE(depot->full))
+		mag = pool_magazine_new(depot);
+
+	pool_bin_lock(&depot->bin, &flags);
+	if (depot->full) {
+		if (mag)
+			push(&depot->empty, mag);
+		mag = withdraw(depot);
+	} else if (mag) {
+		pool_magazine_fill(depot, mag, fit);
+		pool_sizing_fetched(depot, mag->count);
+	}
+	pool_bin_unlock(&depot->bin, &flags);
+
+	if (mag && mag->count)
+		trace_pool_refill(depot->mags->heap->base, depot->bin.size, mag->count);
+	return mag;
+}
+
+/* Exchanges a magazine with blocks in it for an empty one, or for NULL if there is none. */
+struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_magazine *mag)
+{
+	unsigned long flags;
+
+	pool_bin_lock(&depot->bin, &flags);
+	if (pool_sizing_depot_has_room(depot)) {
+		deposit(depot, mag);
+		mag = pop(&depot->empty);
+	} else {
+		pool_sizing_spilled(depot, mag->count);
+		pool_magazine_empty(depot, mag);
+	}
+	pool_bin_unlock(&depot->bin, &flags);
+	return mag;
+}
+
+/* Sends one magazine's blocks back to their runs. Returns how many. */
+static unsigned int flush_one(struct pool_depot *depot)
+{
+	struct pool_magazine *mag;
+	unsigned int blocks = 0;
+	unsigned long flags;
+
+	pool_bin_lock(&depot->bin, &flags);
+	mag = withdraw(depot);
+	if (mag) {
+		blocks = mag->count;
+		pool_magazine_empty(depot, mag);
+	}
+	pool_bin_unlock(&depot->bin, &flags);
+
+	if (mag)
+		pool_magazine_free(depot, mag);
+	return blocks;
+}
+
+/*
+ * Empties the depots on NUMA node @nid, or on any, until @goal pages are idle there. Returns
+ * whether there was anything in them.
+ */
+bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, bool may_sleep)
+{
+	unsigned int budget = may_sleep ? UINT_MAX : ATOMIC_FLUSHES;
+	struct pool_bin *bin;
+	bool flushed = false;
+
+	for_each_pool_bin(bin, mags->heap) {
+		if (nid != NUMA_NO_NODE && nid != bin->arena->id)
+			continue;
+		while (READ_ONCE(pool_depot_of(bin)->full)) {
+			if (pool_arena_idle_pages(mags->heap, nid) >= goal || !budget--)
+				return flushed;
+			flushed |= flush_one(pool_depot_of(bin));
+			if (may_sleep)
+				cond_resched();
+		}
+	}
+	return flushed;
+}
+
+static void free_empties(struct pool_depot *depot)
+{
+	struct pool_magazine *empty, *mag;
+	unsigned long flags;
+
+	pool_bin_lock(&depot->bin, &flags);
+	empty = depot->empty;
+	depot->empty = NULL;
+	pool_bin_unlock(&depot->bin, &flags);
+
+	while ((mag = pop(&empty))) {
+		pool_magazine_free(depot, mag);
+		cond_resched();
+	}
+}
+
+/* Frees the empty magazines of all depots. May sleep. */
+void pool_depot_free_empties(struct pool_magazines *mags)
+{
+	struct pool_bin *bin;
+
+	for_each_pool_bin(bin, mags->heap)
+		free_empties(pool_depot_of(bin));
+}
+
+/* Gives up the magazines that no CPU has needed since the last call. May sleep. */
+void pool_depot_decay(struct pool_depot *depot)
+{
+	unsigned int unused, blocks;
+	unsigned long flags;
+
+	pool_bin_lock(&depot->bin, &flags);
+	unused = depot->low;
+	depot->low = depot->nr_blocks;
+	pool_sizing_decay(depot, unused);
+	pool_bin_unlock(&depot->bin, &flags);
+
+	for (; unused && (blocks = flush_one(depot)); unused = pool_excess(unused, blocks))
+		cond_resched();
+	free_empties(depot);
+}
+
+/* Drops the depot's blocks without freeing each, because the bin is about to be reset. */
+void pool_depot_forget(struct pool_depot *depot)
+{
+	struct pool_magazine *mag;
+	unsigned long flags;
+
+	do {
+		pool_bin_lock(&depot->bin, &flags);
+		mag = withdraw(depot);
+		if (mag) {
+			mag->count = 0;
+			push(&depot->empty, mag);
+		}
+		pool_bin_unlock(&depot->bin, &flags);
+	} while (mag);
+}

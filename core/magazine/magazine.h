@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The magazine layer: free blocks kept out of the heap, so that most calls take no shared lock.
+ * The design and the words are from Bonwick and Adams, "Magazines and Vmem" (USENIX 2001).
+ *
+ *   sizing.c      how many free blocks a class may keep here
+ *   magazine.c    a magazine: an array of free blocks
+ *   depot.c       the full magazines of one class in one arena
+ *   cpu.c         a CPU's own two magazines for each class
+ *   drain.c       taking those away again
+ *   shed.c        giving some up before the pool grows
+ *   quarantine.c  delayed reuse in a checked pool
+ *   census.c      counting blocks, wherever they are
+ */
+#ifndef _POOL_MAGAZINE_H
+#define _POOL_MAGAZINE_H
+
+#include "../heap/heap.h"
+
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+
+/* A pool that holds no more pages than this keeps its magazines, however long it idles. */
+#define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
+
+/* A free may need a magazine, so this neither waits nor wakes kswapd. It can do without one. */
+#define POOL_GFP_MAGAZINE	(__GFP_NOWARN | __GFP_NOMEMALLOC)
+
+/**
+ * struct pool_magazine - an array of free blocks of one class
+ * @next: link in a depot
+ * @count: how many blocks. While a slot points into the magazine, only the slot knows.
+ * @capacity: the most that fit
+ * @seen: a digest of the slot, as decay last saw it
+ * @full_size: no larger magazine was allowed when this one was made
+ * @blocks: NULL, then @capacity entries with the newest block last, then NULL. No entry is NULL,
+ *	in use or not, so the inline paths find both ends without a count.
+ */
+struct pool_magazine {
+	struct pool_magazine *next;
+	u16 count;
+	u16 capacity;
+	u16 seen;
+	bool full_size;
+	void *blocks[];
+};
+
+/**
+ * struct pool_sizing - how much one class in one arena may keep
+ * @capacity: that of new magazines; grows without the lock
+ * @overflowed: a CPU has run out of room since one last ran out of blocks
+ * @earned: progress toward the next @capacity
+ * @depot_room: the most blocks that the depot may take
+ * @spilled: blocks that went back to their runs for lack of room, and were not yet missed
+ */
+struct pool_sizing {
+	unsigned int capacity;
+	bool overflowed;
+	u16 earned;
+	unsigned int depot_room;
+	unsigned int spilled;
+};
+
+/**
+ * struct pool_depot - one class in one arena, as this layer sees it
+ * @bin: the free lists behind the depot. Its lock covers the depot too, so a miss takes only one.
+ * @mags: the owner
+ * @sizing: the policy's state
+ * @full: magazines with blocks in them
+ * @empty: the magazines that CPUs gave in exchange for those
+ * @nr_blocks: blocks in @full
+ * @low: the lowest @nr_blocks since the last decay
+ */
+struct pool_depot {
+	struct pool_bin bin;
+	struct pool_magazines *mags;
+	struct pool_sizing sizing;
+	struct pool_magazine *full;
+	struct pool_magazine *empty;
+	unsigned int nr_blocks;
+	unsigned int low;
+};
+
+/**
+ * struct pool_cpu_class - one CPU's magazines for one class
+ * @loaded: the one that the slot points into, unless the slot is closed
+ * @previous: a second, so that calls that go to and fro at the edge of the first stay on the CPU
+ */
+struct pool_cpu_class {
+	struct pool_magazine *loaded;
+	struct pool_magazine *previous;
+};
+
+/**
+ * struct pool_cpu - one CPU's state for one pool
+ * @table: the slots, which the inline paths use under the CPU's pool_guard
+ * @mags: the owner
+ * @lock: covers the next three
+ * @classes: the magazines behind the slots; made on first use
+ * @shed_paid: how many of the slots' pops have been spent on shedding
+ * @revoked: classes whose slot another CPU has closed, to take the loaded magazine
+ * @wanted: classes that pool_alloc_nolock() has run out of
+ * @refill: loads those
+ */
+struct pool_cpu {
+	struct pool_slot_table table;
+	struct pool_magazines *mags;
+	spinlock_t lock;	/* see above */
+	struct pool_cpu_class *classes;
+	unsigned long shed_paid;
+	DECLARE_BITMAP(revoked, POOL_NR_CLASSES);
+	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
+	struct irq_work refill;
+};
+
+/**
+ * struct pool_magazines - the magazine layer's part of a pool
+ * @heap: the layer below
+ * @cpu: per-CPU state
+ * @quarantine: NULL unless the pool is checked
+ * @capacity: bytes of blocks that all magazines could hold
+ * @drain_mutex: one task at a time takes other CPUs' magazines, or gives pages back
+ * @census_lock: keeps a census from seeing blocks that a drain has in transit
+ * @revoked_at: RCU's state when decay last revoked a magazine
+ */
+struct pool_magazines {
+	struct pool_heap *heap;
+	struct pool_cpu __percpu *cpu;
+	struct pool_quarantine *quarantine;
+
+	atomic_long_t capacity ____cacheline_aligned_in_smp;
+	struct mutex drain_mutex;	/* see above */
+	spinlock_t census_lock;		/* see above */
+	unsigned long revoked_at;
+};
+
+static inline struct pool_depot *pool_depot_of(struct pool_bin *bin)
+{
+	return container_of(bin, struct pool_depot, bin);
+}
+
+/* sizing.c */
+void pool_sizing_init(struct pool_sizing *sizing, unsigned int class);
+bool pool_sizing_allows_magazines(struct pool_heap *heap, unsigned int class);
+bool pool_sizing_may_grow(struct pool_depot *depot);
+unsigned int pool_sizing_needed(struct pool_depot *depot);
+bool pool_sizing_depot_has_room(struct pool_depot *depot);
+void pool_sizing_cpu_overflowed(struct pool_depot *depot);
+void pool_sizing_cpu_ran_out(struct pool_depot *depot);
+void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
+void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks);
+void pool_sizing_decay(struct pool_depot *depot, unsigned int unused);
+
+/* The capacities that magazines are made in. Each makes an odd number of cache lines. */
+#define POOL_MAGAZINE_MAX		500U
+#define POOL_MAGAZINE_CAPACITIES	{ POOL_REFILL_BLOCKS, 52, 116, 244, POOL_MAGAZINE_MAX }
+
+/* magazine.c */
+int pool_magazine_init(void);
+void pool_magazine_exit(void);
+struct pool_magazine *pool_magazine_new(struct pool_depot *depot);
+void pool_magazine_free(struct pool_depot *depot, struct pool_magazine *mag);
+void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit);
+void pool_magazine_empty(struct pool_depot *depot, struct pool_magazine *mag);
+void pool_magazine_discard(struct pool_depot *depot, struct pool_magazine **mag);
+void pool_magazine_keep_newest(struct pool_depot *depot, struct pool_magazine *mag);
+
+/* depot.c */
+struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena *arena,
+				  unsigned int class, gfp_t gfp);
+struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_magazine *mag,
+					enum pool_fit fit);
+struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_magazine *mag);
+bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, bool may_sleep);
+void pool_depot_free_empties(struct pool_magazines *mags);
+void pool_depot_decay(struct pool_depot *depot);
+void pool_depot_forget(struct pool_depot *depot);
+
+/* cpu.c */
+/* The top of a closed slot: a stack that is both empty and full. */
+extern void *pool_cpu_closed[2];
+DECLARE_PER_CPU(int, pool_cpu_nid);
+DECLARE_PER_CPU(bool, pool_cpu_changes_nid);
+
+void pool_cpu_close_slots(struct pool_slot *slots, unsigned int count);
+int pool_cpu_init(struct pool_magazines *mags, struct pool_heap *heap,
+		  void (*refill)(struct irq_work *work));
+void pool_cpu_exit(struct pool_magazines *mags);
+size_t pool_cpu_count(struct pool_cpu *cpu, unsigned int class);
+bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block);
+bool pool_cpu_swap(struct pool_slot __percpu *slot, const void *block);
+bool pool_cpu_needs_load(struct pool_heap *heap, unsigned int class);
+bool pool_cpu_push(const struct pool_place *place, void *block);
+bool pool_cpu_free(const struct pool_place *place, void *block);
+bool pool_cpu_has_newest(const struct pool_place *place, const void *block);
+bool pool_cpu_had_newest(const struct pool_place *place, const void *block);
+void pool_cpu_keep_newest(struct pool_cpu *cpu, struct pool_depot *depot);
+void pool_cpu_empty(struct pool_cpu *cpu, struct pool_depot *depot);
+
+static inline struct pool_cpu *pool_cpu_of(struct pool_slot __percpu *slot)
+{
+	return container_of(pool_slot_table(slot), struct pool_cpu, table);
+}
+
+static inline u64 pool_cpu_pops(struct pool_cpu *cpu, unsigned int class)
+{
+	/* The CPU may be popping, but then no answer is exact for long. */
+	return data_race(cpu->table.slots[class].allocs);
+}
+
+/*
+ * May the caller change @cpu's slots? It must be running on that CPU, and must not have
+ * interrupted a push or pop. The lock pins it there, so the answer holds until it unlocks.
+ */
+static inline bool pool_cpu_is_mine(struct pool_cpu *cpu)
+{
+	lockdep_assert_held(&cpu->lock);
+	return cpu == raw_cpu_ptr(cpu->mags->cpu) && !raw_cpu_read(pool_guard.busy);
+}
+
+/* A slot that pointed at @top in @mag has just been pointed elsewhere. Record the count. */
+static inline void pool_magazine_note_top(struct pool_magazine *mag, void **top)
+{
+	if (top != pool_cpu_closed)
+		WRITE_ONCE(mag->count, top - mag->blocks);
+}
+
+/* drain.c */
+/* Whose magazines a drain may take. */
+enum pool_reach {
+	POOL_THIS_CPU,		/* does not sleep */
+	POOL_OFFLINE_CPUS,
+	POOL_HOUSEKEEPING,	/* all CPUs but the isolated */
+	POOL_ALL_CPUS,
+};
+
+/* One step of a drain, on one class of one CPU, with that CPU's lock held. */
+typedef void pool_drain_step(struct pool_cpu *cpu, struct pool_depot *depot);
+
+bool pool_drain_class(struct pool_magazines *mags, unsigned int id, unsigned int class,
+		      pool_drain_step *step);
+pool_drain_step pool_drain_own;
+void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid);
+void pool_drain_unused(struct pool_magazines *mags);
+
+/* shed.c */
+bool pool_shed(struct pool_magazines *mags, unsigned int needy);
+
+/* quarantine.c */
+int pool_quarantine_init(struct pool_magazines *mags);
+void pool_quarantine_free(struct pool_magazines *mags, const struct pool_place *place, void *block);
+void pool_quarantine_flush(struct pool_magazines *mags);
+void pool_quarantine_decay(struct pool_magazines *mags);
+void pool_quarantine_check_bins(struct pool_magazines *mags);
+size_t pool_quarantine_bytes(struct pool_magazines *mags);
+unsigned int pool_quarantine_count(struct pool_magazines *mags, unsigned int class);
+
+/* census.c */
+/**
+ * struct pool_census - some classes, over all arenas and CPUs
+ * @live: objects
+ * @live_bytes: bytes of their blocks
+ * @cached: blocks in magazines, or in quarantine
+ * @free: blocks in the runs
+ * @runs: runs
+ * @held: bytes of those
+ * @allocs: objects handed out
+ * @alloc_bytes: bytes of their blocks
+ * @locks: times that a bin's lock was taken
+ */
+struct pool_census {
+	long live, live_bytes;
+	unsigned long cached, free, runs;
+	size_t held;
+	u64 allocs, alloc_bytes, locks;
+};
+
+void pool_census_take(struct pool_magazines *mags, unsigned int first, unsigned int end,
+		      struct pool_census *census);
+size_t pool_census_usable(struct pool_magazines *mags, const struct pool_census *census);
+size_t pool_census_in_use(struct pool_magazines *mags);
+u64 pool_census_freed(struct pool_magazines *mags);
+size_t pool_census_most_cached(struct pool_magazines *mags);
+
+#endif /* _POOL_MAGAZINE_H */

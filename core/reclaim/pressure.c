@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Giving memory back when a NUMA node or a cgroup is short of it.
+ *
+ * One shrinker and one OOM notifier serve all pools. If each pool had its own, a callback that
+ * creates or destroys a pool would need the very locks that reclaim holds while it calls.
+ */
+
+#include "reclaim.h"
+
+#include <linux/memcontrol.h>
+#include <linux/oom.h>
+#include <linux/random.h>
+
+/* Enough to lift a zone over its watermark in a few tries. */
+#define OOM_PAGES		(SZ_1M / PAGE_SIZE)
+/* Callbacks cannot be told a node. For each page on it, this many are evicted before giving up. */
+#define OOM_EVICTIONS		8
+#define OOM_POOLS_SHOWN		8
+/* Shrinks this close together belong to one shortage. */
+#define SHORTAGE_TIME		(5 * HZ)
+/* This share of a pool may wait for RCU before reclaim stops evicting, and waits too. */
+#define AWAITED_SHARE		16
+
+static struct shrinker *module_shrinker __ro_after_init;
+
+static unsigned long arena_pages(struct pool_arena *arena)
+{
+	return atomic_long_read(&arena->nr_pages);
+}
+
+/* Tries to give @goal of the arena's pages to the kernel, the least missed first. */
+static void shrink_idle(struct pool_magazines *mags, struct pool_arena *arena, unsigned long goal)
+{
+	mutex_lock(&mags->drain_mutex);
+	pool_depot_flush(mags, arena->id, goal, true);
+	if (READ_ONCE(arena->nr_idle) < goal) {
+		pool_release_cached(mags, POOL_HOUSEKEEPING, arena->id);
+		pool_depot_free_empties(mags);
+	}
+	pool_arena_release(arena, goal, true);
+	mutex_unlock(&mags->drain_mutex);
+}
+
+/*
+ * Asks the callbacks for @pages, and returns whether they had that much to give. What they say
+ * they freed may still be waiting for RCU. Once over @may_await pages are, this waits for them:
+ * reclaim would otherwise see no progress, take the whole cache, and then kill.
+ */
+static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
+		  unsigned long may_await)
+{
+	struct pool_demand demand = { .bytes = pages << PAGE_SHIFT, .gfp = gfp };
+	u64 before = pool_census_freed(reclaim->mags);
+	bool met = pool_callback_run(reclaim, &demand);
+	size_t claimed = min(demand.claimed, demand.bytes);
+
+	if ((s64)(pool_census_freed(reclaim->mags) - before) < (s64)claimed / 2)
+		atomic_long_add(PFN_UP(claimed), &reclaim->awaited);
+	if (atomic_long_read(&reclaim->awaited) > (met ? may_await : 0)) {
+		atomic_long_set(&reclaim->awaited, 0);
+		pool_defer_await(reclaim->heap->base, jiffies + HZ);
+		met &= (s64)(pool_census_freed(reclaim->mags) - before) > 0;
+	}
+
+	/* They freed into this CPU's cache, be it isolated or not. */
+	pool_drain_cpus(reclaim->mags, POOL_THIS_CPU, NUMA_NO_NODE);
+	return met;
+}
+
+/*
+ * The arena has shrunk from @before pages. Returns by how many, leaving out those that the pool
+ * gave earlier in this shortage and took back. A pool in light use can give the same page for
+ * ever, and each page that reclaim is told of puts off the OOM killer.
+ */
+static unsigned long net_shrinkage(struct pool_reclaim *reclaim, struct pool_arena *arena,
+				   unsigned long before)
+{
+	struct pool_shortage *shortage = &reclaim->shortages[arena->id];
+	unsigned long after = arena_pages(arena), given = pool_excess(before, after);
+	unsigned long retaken, repaid;
+
+	mutex_lock(&reclaim->mags->drain_mutex);
+	if (!time_in_range(jiffies, shortage->time, shortage->time + SHORTAGE_TIME))
+		*shortage = (struct pool_shortage){};
+	retaken = min(pool_excess(before, shortage->pages), shortage->given);
+	repaid = min(given, shortage->retaken + retaken);
+	shortage->given += given - retaken;
+	shortage->retaken += retaken - repaid;
+	shortage->pages = after;
+	shortage->time = jiffies;
+	mutex_unlock(&reclaim->mags->drain_mutex);
+	return given - repaid;
+}
+
+/* Adds the pages that the kernel gains to *@gained. Returns whether callbacks have more to give. */
+static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena, unsigned long goal,
+			 gfp_t gfp, unsigned long may_await, unsigned long *gained)
+{
+	unsigned long before = arena_pages(arena), left, net;
+	bool more = false;
+
+	shrink_idle(reclaim->mags, arena, goal);
+	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
+	if (left && pool_callback_any(&reclaim->callbacks)) {
+		more = evict(reclaim, left, gfp, may_await);
+		shrink_idle(reclaim->mags, arena, left);
+	}
+	net = net_shrinkage(reclaim, arena, before);
+
+	/* A large cache that refills as fast as it is evicted still has real memory to give. */
+	if (more && arena_pages(arena) > POOL_IDLE_FLOOR)
+		net = pool_excess(before, arena_pages(arena));
+	*gained += net;
+	return more;
+}
+
+/* How many of the pool's pages might be given for the node and cgroup in @sc. */
+unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_control *sc)
+{
+	struct pool_arena *arena = pool_heap_arena(reclaim->heap, sc->nid);
+
+	if (!arena || !pool_cgroup_is_shrunk(reclaim, sc))
+		return 0;
+	if (pool_callback_any(&reclaim->callbacks))
+		return arena_pages(arena);
+	return min(arena_pages(arena),
+		   READ_ONCE(arena->nr_idle) + PFN_UP(pool_census_most_cached(reclaim->mags)));
+}
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_count);
+
+/* Returns the pages gained, or SHRINK_STOP if there is no point in asking again. */
+unsigned long pool_pressure_scan(struct pool_reclaim *reclaim, struct shrink_control *sc,
+				 unsigned long goal)
+{
+	struct pool_arena *arena = pool_heap_arena(reclaim->heap, sc->nid);
+	unsigned long gained = 0;
+	bool more = shrink_arena(reclaim, arena, goal, sc->gfp_mask & GFP_KERNEL,
+				 pool_heap_held(reclaim->heap) / AWAITED_SHARE, &gained);
+
+	return gained || more ? gained : SHRINK_STOP;
+}
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_scan);
+
+static unsigned long count_all(struct shrink_control *sc, unsigned long *nr_pools)
+{
+	unsigned long pages = 0;
+	struct pool_reclaim *reclaim;
+
+	*nr_pools = 0;
+	rcu_read_lock();
+	list_for_each_entry_rcu(reclaim, &pool_list, link) {
+		pages += pool_pressure_count(reclaim, sc);
+		++*nr_pools;
+	}
+	rcu_read_unlock();
+	return pages;
+}
+
+/* Never SHRINK_EMPTY, after which the kernel would stop calling for this cgroup. */
+static unsigned long count_objects(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	unsigned long nr_pools;
+
+	return count_all(sc, &nr_pools);
+}
+
+/* Shares the work among the pools by their counts. Fractions of a page are settled by chance. */
+static unsigned long scan_objects(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	unsigned long nr_pools, total = count_all(sc, &nr_pools), gained = 0, goal, pages;
+	bool progress = false;
+	struct pool_reclaim *reclaim;
+	u64 share;
+
+	if (!total)
+		return SHRINK_STOP;
+
+	/* With thousands of pools, one walk over them has to do more than a batch. */
+	sc->nr_scanned = max(sc->nr_to_scan, nr_pools / 8);
+	share = get_random_long() % total;
+	for_each_pool_reclaim(reclaim) {
+		share += (u64)pool_pressure_count(reclaim, sc) * sc->nr_scanned;
+		goal = div64_ul(share, total);
+		share -= (u64)goal * total;
+		pages = goal ? pool_pressure_scan(reclaim, sc, goal) : SHRINK_STOP;
+		if (pages != SHRINK_STOP) {
+			gained += pages;
+			progress = true;
+		}
+	}
+	mm_account_reclaimed_pages(gained);
+	return progress ? gained : SHRINK_STOP;
+}
+
+/* Evicts until the kernel has gained OOM_PAGES, if the pool's pages on node @nid can give that. */
+void pool_pressure_avert_oom(struct pool_reclaim *reclaim, int nid, unsigned long *gained)
+{
+	struct pool_arena *arena = pool_heap_arena(reclaim->heap, nid);
+	long budget = arena_pages(arena) * OOM_EVICTIONS;
+
+	while (*gained < OOM_PAGES && budget > 0) {
+		unsigned long goal = min_t(unsigned long, budget, OOM_PAGES);
+
+		/* The allocation's own mask is not known here. */
+		if (!shrink_arena(reclaim, arena, goal, GFP_NOIO, 0, gained))
+			break;
+		budget -= goal;
+	}
+}
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_avert_oom);
+
+/*
+ * An OOM notifier is not told which nodes the allocation may use. But that has just failed at
+ * the high watermark, so a node that is well above it is not the one.
+ */
+static bool is_short(int nid)
+{
+	struct zone *zones = NODE_DATA(nid)->node_zones, *zone;
+
+	for (zone = zones; zone <= zones + ZONE_NORMAL; zone++) {
+		unsigned long unusable = zone_page_state(zone, NR_FREE_CMA_PAGES) +
+					 READ_ONCE(zone->nr_reserved_highatomic) +
+					 zone->lowmem_reserve[MAX_NR_ZONES - 1];
+
+		if (zone_page_state(zone, NR_FREE_PAGES) > unusable + 2 * high_wmark_pages(zone))
+			return false;
+	}
+	return true;
+}
+
+/* The kernel's own report lists slab caches, and knows nothing of pools. */
+static void show_largest(void)
+{
+	static DEFINE_RATELIMIT_STATE(rate, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
+	struct {
+		struct pool_base *base;
+		unsigned long pages;
+	} largest[OOM_POOLS_SHOWN + 1] = {};
+	struct pool_reclaim *reclaim;
+	int i;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(reclaim, &pool_list, link) {
+		unsigned long pages = pool_heap_held(reclaim->heap);
+
+		for (i = OOM_POOLS_SHOWN; i && largest[i - 1].pages < pages; i--)
+			largest[i] = largest[i - 1];
+		largest[i].base = reclaim->heap->base;
+		largest[i].pages = pages;
+	}
+	if (largest[0].pages && __ratelimit(&rate)) {
+		pr_warn("out of memory; the largest pools, which count as unreclaimable slab:\n");
+		for (i = 0; i < OOM_POOLS_SHOWN && largest[i].pages; i++)
+			pr_warn("%10lu KiB  %s%s\n", largest[i].pages << (PAGE_SHIFT - 10),
+				largest[i].base->name,
+				pool_is_dead(largest[i].base) ? " (destroyed, with leaks)" : "");
+	}
+	rcu_read_unlock();
+}
+
+/*
+ * The page allocator retries only for the sake of LRU pages. With few of those, it turns to the
+ * OOM killer after one pass over the shrinkers, however much they have left to give. Any page
+ * that is added to *@freed calls off the kill.
+ */
+static int notify_oom(struct notifier_block *notifier, unsigned long unused, void *freed)
+{
+	/* As in reclaim, a callback's allocation must not come back here. */
+	unsigned int scope = memalloc_noreclaim_save();
+	unsigned long *gained = freed, deadline = jiffies + HZ;
+	nodemask_t short_nodes = NODE_MASK_NONE;
+	struct pool_reclaim *reclaim;
+	int nid;
+
+	for_each_node_state(nid, N_MEMORY) {
+		if (is_short(nid))
+			node_set(nid, short_nodes);
+	}
+	for_each_pool_reclaim(reclaim) {
+		for_each_node_mask(nid, short_nodes) {
+			if (*gained >= OOM_PAGES || !pool_heap_arena(reclaim->heap, nid))
+				continue;
+			pool_defer_settle(reclaim->heap->base, deadline);
+			pool_pressure_avert_oom(reclaim, nid, gained);
+		}
+	}
+	memalloc_noreclaim_restore(scope);
+
+	if (!*gained)
+		show_largest();
+	return NOTIFY_OK;
+}
+
+/* Last, so as to know whether any notifier has called off the kill. */
+static struct notifier_block oom_notifier = { .notifier_call = notify_oom, .priority = INT_MIN };
+
+/* Readies a new pool for both, before it goes on the list. */
+int pool_pressure_init(struct pool_reclaim *reclaim)
+{
+	reclaim->shortages = pool_meta_alloc(reclaim->heap->base,
+					     nr_node_ids * sizeof(*reclaim->shortages), GFP_KERNEL,
+					     NUMA_NO_NODE);
+	return reclaim->shortages ? pool_cgroup_init(reclaim, module_shrinker) : -ENOMEM;
+}
+
+void pool_pressure_exit(struct pool_reclaim *reclaim)
+{
+	pool_cgroup_exit(reclaim);
+	kfree(reclaim->shortages);
+}
+
+int __init pool_pressure_module_init(void)
+{
+	module_shrinker = pool_shrinker_create(count_objects, scan_objects);
+	if (!module_shrinker)
+		return -ENOMEM;
+	register_oom_notifier(&oom_notifier);
+	return 0;
+}
+
+void pool_pressure_module_exit(void)
+{
+	unregister_oom_notifier(&oom_notifier);
+	shrinker_free(module_shrinker);
+}
