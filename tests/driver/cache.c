@@ -10,11 +10,13 @@
 
 struct entry {
 	struct list_head node;
+	struct rcu_head rcu;
 };
 
 static struct pool *pool;
 static DEFINE_SPINLOCK(lock);
 static unsigned int nr_entered;
+static bool through_rcu;
 
 /*
  * Entries join a queue at random, and one queue is emptied before the next. With several
@@ -46,7 +48,10 @@ static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 
 	while (released < bytes && (entry = take_victim())) {
 		released += pool_usable_size(entry);
-		pool_free(entry);
+		if (through_rcu)
+			pool_free_rcu(entry, rcu);
+		else
+			pool_free(entry);
 		cond_resched();
 	}
 	return released;
@@ -65,6 +70,12 @@ static void cache_create(unsigned long n)
 	pool = create_pool("cache", 0, 0);
 	if (pool && pool_register_reclaim(pool, &reclaimer))
 		check_fail("registering the cache's callback");
+}
+
+static void cache_create_rcu(unsigned long n)
+{
+	through_rcu = true;
+	cache_create(n);
 }
 
 /* Entries of 32 to 2,079 bytes, and now and then one of several pages. */
@@ -95,6 +106,7 @@ void cache_exit(void)
 	evict(&reclaimer, SIZE_MAX, GFP_KERNEL);
 	pool_destroy(pool);
 	pool = NULL;
+	through_rcu = false;
 }
 
 static void cache_destroy(unsigned long unused)
@@ -103,6 +115,7 @@ static void cache_destroy(unsigned long unused)
 }
 
 const struct verb cache_verbs[] = {
-	SCENARIO(cache_create), SCENARIO(cache_push), SCENARIO(cache_destroy),
+	SCENARIO(cache_create), SCENARIO(cache_create_rcu),
+	SCENARIO(cache_push), SCENARIO(cache_destroy),
 	{}
 };

@@ -46,8 +46,9 @@ struct verb {
 
 /* Each ends with an empty entry. */
 extern const struct verb subject_verbs[], slot_verbs[], cache_verbs[], callback_verbs[],
-	fault_verbs[], latency_verbs[], lifetime_verbs[], limit_verbs[], nolock_verbs[],
-	numa_verbs[], pipeline_verbs[];
+	fault_verbs[], fortify_verbs[], latency_verbs[], lifetime_verbs[], limit_verbs[],
+	nolock_verbs[], numa_verbs[], page_verbs[], pipeline_verbs[], tenant_verbs[],
+	trickle_verbs[];
 
 /* main.c */
 void move_to(unsigned int cpu);
@@ -67,10 +68,13 @@ void cache_exit(void);
 void latency_exit(void);
 void slots_exit(void);
 void subjects_exit(void);
+void tenants_exit(void);
+void trickle_exit(void);
 
 /* pile.c */
 size_t pile_shrink(struct pile *pile, size_t most);
 void pile_thin(struct pile *pile, size_t survivors);
+unsigned long count_on_node(const struct pile *pile, int node);
 
 static inline size_t pile_fill_to_limit(struct pile *pile, struct pool *pool, size_t size)
 {

@@ -2,6 +2,7 @@
 # shellcheck shell=dash
 # What tests do to the rest of the guest's kernel, and read from it. driver.sh brings this in.
 
+CGROUPS=/sys/fs/cgroup
 TRACING=/sys/kernel/tracing
 KMEMLEAK=/sys/kernel/debug/kmemleak
 
@@ -22,10 +23,10 @@ of_ram() {
 	echo $(($(meminfo MemTotal) * $1 / 100))
 }
 
-# demand KIB: another allocator takes that much, and keeps it until end_demand.
+# demand KIB [MOUNT_OPTION]: another allocator takes that much, and keeps it until end_demand.
 demand() {
 	mkdir -p /demand
-	mount -t tmpfs -o size=100% demand /demand
+	mount -t tmpfs -o "size=100%${2:+,$2}" demand /demand
 	fallocate -l $(($1 * 1024)) /demand/file
 }
 
@@ -33,21 +34,45 @@ end_demand() {
 	umount /demand
 }
 
+# hog KIB [SECONDS]: a process uses that much, and is the OOM killer's first choice.
+hog() {
+	put 1 /proc/sys/vm/overcommit_memory
+	timeout -s KILL "${2:-600}" sh -c "echo 1000 >/proc/self/oom_score_adj
+		exec dd if=/dev/zero of=/dev/null bs=$1k count=1"
+}
+
+oom_kills() {
+	field /proc/vmstat oom_kill
+}
+
+# mount_cgroups CONTROLLER
+mount_cgroups() {
+	mount -t cgroup2 cgroup $CGROUPS
+	put "+$1" $CGROUPS/cgroup.subtree_control
+}
+
+# enter CGROUP: moves the script there.
+enter() {
+	put $$ "$CGROUPS/$1/cgroup.procs"
+}
+
 # Runs the shrinkers until they have little left.
 shrink() {
 	put 2 /proc/sys/vm/drop_caches
 }
 
-# In KiB: memory that is not free, and that the kernel books to nobody. A pool's is such.
-# kmemleak, on the debug kernel, covers slab and per-CPU memory.
+# In KiB: memory that is not free, and that is neither in a slab nor booked to another use.
+# A pool's is such, though meminfo counts it as Slab. kmemleak, on the debug kernel, covers slab
+# and per-CPU memory.
 unbooked_kib() {
 	shrink
 	put 1 /proc/sys/vm/stat_refresh
 	awk -v page="$(awk '/^KernelPageSize/ { print $2; exit }' /proc/self/smaps)" '
 		$1 == "MemTotal:" { kib += $2 }
-		$1 ~ /^(MemFree|Slab|Percpu|Cached|AnonPages|PageTables|VmallocUsed):/ { kib -= $2 }
+		$1 ~ /^(MemFree|Percpu|Cached|AnonPages|PageTables|VmallocUsed):/ { kib -= $2 }
 		$1 == "count:" { kib -= $2 * page }
-		END { print kib }' /proc/meminfo /proc/zoneinfo
+		$7 == ":" && $13 == "slabdata" { kib -= $6 * $15 * page }
+		END { print kib }' /proc/slabinfo /proc/meminfo /proc/zoneinfo
 }
 
 mount_tracing() {

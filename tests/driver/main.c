@@ -32,8 +32,12 @@ struct pool *create_pool(const char *name, size_t limit, unsigned int flags)
 static const struct verb *find_verb(const char *name)
 {
 	static const struct verb *const topics[] = {
-		subject_verbs, slot_verbs, cache_verbs, callback_verbs, fault_verbs, latency_verbs,
-		lifetime_verbs, limit_verbs, nolock_verbs, numa_verbs, pipeline_verbs,
+		subject_verbs, slot_verbs, cache_verbs, callback_verbs, fault_verbs, fortify_verbs,
+		latency_verbs, lifetime_verbs, limit_verbs, nolock_verbs, numa_verbs,
+		pipeline_verbs, tenant_verbs, trickle_verbs,
+#ifdef CONFIG_NET
+		page_verbs,
+#endif
 	};
 	const struct verb *verb;
 	unsigned int i;
@@ -128,6 +132,8 @@ static void __exit pool_driver_exit(void)
 {
 	proc_remove(command_file);
 	latency_exit();
+	trickle_exit();
+	tenants_exit();
 	cache_exit();
 	subjects_exit();
 	slots_exit();

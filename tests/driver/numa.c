@@ -2,21 +2,12 @@
 /* For a machine where CPU n is on node n, and nodes 0 and 1 have memory but node 2 has none. */
 #include "driver.h"
 
+#include <linux/memory_hotplug.h>
 #include <linux/mm.h>
 
 #define PILE_BYTES SZ_8M
 
 static const size_t sizes[] = { 64, 1000, 4096, 20000 };
-
-static unsigned long count_on_node(const struct pile *pile, int node)
-{
-	unsigned long count = 0;
-	void **object;
-
-	for (object = pile->top; object; object = *object)
-		count += page_to_nid(virt_to_page(object)) == node;
-	return count;
-}
 
 static void grow_on(unsigned int cpu, struct pile *pile, struct pool *pool, size_t size)
 {
@@ -155,8 +146,19 @@ static void numa_limit(unsigned long unused)
 	pool_destroy(pool);
 }
 
+/* For a machine with 768 MiB, of which "mem=384M" hides the second half. */
+static void add_memory_to_node(unsigned long node)
+{
+	int err = -EOPNOTSUPP;
+
+#ifdef CONFIG_MEMORY_HOTPLUG
+	err = add_memory(node, 3 * SZ_128M, SZ_256M, MHP_NONE);
+#endif
+	require(!err, "adding memory: error %d", err);
+}
+
 const struct verb numa_verbs[] = {
 	SCENARIO(numa_local_first), SCENARIO(numa_remote_frees), SCENARIO(numa_memoryless),
-	SCENARIO(numa_overflow), SCENARIO(numa_limit),
+	SCENARIO(numa_overflow), SCENARIO(numa_limit), SCENARIO(add_memory_to_node),
 	{}
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Freeing from piles that are too large to free without yielding. These calls may sleep. */
+/* Walks over piles that may be very large. The calls that free may sleep. */
 #include "driver.h"
 
 #include <linux/hash.h>
@@ -43,4 +43,14 @@ void pile_thin(struct pile *pile, size_t survivors)
 		if (unseen % BETWEEN_YIELDS == 0)
 			cond_resched();
 	}
+}
+
+unsigned long count_on_node(const struct pile *pile, int node)
+{
+	unsigned long count = 0;
+	void **object;
+
+	for (object = pile->top; object; object = *object)
+		count += page_to_nid(virt_to_page(object)) == node;
+	return count;
 }

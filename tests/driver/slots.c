@@ -257,6 +257,18 @@ static long slot_page_offset(void **slot, long a, long b)
 	return offset_in_page(*slot);
 }
 
+/* Points at an address in the direct map that has no struct page, nor any near it. */
+static long slot_point_into_hole(void **slot, long a, long b)
+{
+	unsigned long pfn, step = SZ_128M >> PAGE_SHIFT, first = PHYS_PFN(__pa(PAGE_OFFSET));
+
+	for (pfn = first + step / 2; pfn < PHYS_PFN(__pa(high_memory - 1)); pfn += step) {
+		if (!pfn_valid(pfn))
+			return store(slot, __va(PFN_PHYS(pfn)));
+	}
+	return -ENOENT;
+}
+
 /* Counts the other slots that hold the same pointer. */
 static long slot_aliases(void **slot, long a, long b)
 {
@@ -333,6 +345,7 @@ const struct verb slot_verbs[] = {
 	SLOT_VERB(vfree), SLOT_VERB(hoard_pages), SLOT_VERB(release_pages),
 	SLOT_VERB(read), SLOT_VERB(write), SLOT_VERB(atomic_inc), SLOT_VERB(fill),
 	SLOT_VERB(memchr), SLOT_VERB(count), SLOT_VERB(branch_on),
+	SLOT_VERB(point_into_hole),
 	SLOT_VERB(page_offset), SLOT_VERB(aliases), SLOT_VERB(copy), SLOT_VERB(forget),
 	SLOT_VERB(flip), SLOT_VERB(adopt),
 	SLOT_VERB(evict_on_demand),

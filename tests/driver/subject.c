@@ -52,6 +52,11 @@ static long subject_thin(struct subject *subject, long survivors, long b)
 	return 0;
 }
 
+static long subject_count_on_node(struct subject *subject, long node, long b)
+{
+	return count_on_node(&subject->pile, node);
+}
+
 /* In each wave the pile grows by a fifth, and then as many die at random. */
 static long subject_churn(struct subject *subject, long size, long waves)
 {
@@ -199,6 +204,7 @@ static long subject_destroy(struct subject *subject, long a, long b)
 const struct verb subject_verbs[] = {
 	SUBJECT_VERB(grow), SUBJECT_VERB(grow_to_limit), SUBJECT_VERB(free_newest),
 	SUBJECT_VERB(free_all), SUBJECT_VERB(thin), SUBJECT_VERB(churn),
+	SUBJECT_VERB(count_on_node),
 	SUBJECT_VERB(evict_pile_on_demand), SUBJECT_VERB(add_slow_callback),
 	SUBJECT_VERB(use_widely), SUBJECT_VERB(stats), SUBJECT_VERB(trim),
 	SUBJECT_VERB(shrink_with_credit), SUBJECT_VERB(reset), SUBJECT_VERB(destroy),

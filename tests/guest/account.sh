@@ -10,12 +10,7 @@
 # One CPU, so that a free and the next allocation meet in the same cache.
 move_to 0
 
-CGROUPS=/sys/fs/cgroup
 MIB=1048576
-
-enter() {
-	put $$ "$CGROUPS/$1/cgroup.procs"
-}
 
 # create_in CGROUP [FLAGS]: the script itself ends up in "user".
 create_in() {
@@ -41,8 +36,7 @@ no_dying_cgroups() {
 	grep -qx 'nr_dying_descendants 0' $CGROUPS/parent/cgroup.stat
 }
 
-mount -t cgroup2 cgroup $CGROUPS
-put +memory $CGROUPS/cgroup.subtree_control
+mount_cgroups memory
 mkdir $CGROUPS/user $CGROUPS/parent
 put +memory $CGROUPS/parent/cgroup.subtree_control
 load
