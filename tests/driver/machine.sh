@@ -41,6 +41,10 @@ hog() {
 		exec dd if=/dev/zero of=/dev/null bs=$1k count=1"
 }
 
+# The victim's last allocation may fail aloud.
+# shellcheck disable=SC2034
+OOM_REPORT='invoked oom-killer|page allocation failure'
+
 oom_kills() {
 	field /proc/vmstat oom_kill
 }

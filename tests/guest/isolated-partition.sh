@@ -45,6 +45,7 @@ check "the shrinker takes what it can reach" holds_at_most subject $((before - 8
 check "and sends that CPU nothing" [ "$(interrupts)" = 0 ]
 
 use_from_partition
-expect 'invoked oom-killer' refuses hog "$(of_ram 200)"
-check "nor does reclaim that ends in an OOM kill" [ "$(interrupts)" = 0 ]
+expect "$OOM_REPORT" refuses hog "$(of_ram 200)"
+check "reclaim goes as far as an OOM kill" [ "$(oom_kills)" = 1 ]
+check "and still sends it nothing" [ "$(interrupts)" = 0 ]
 unload

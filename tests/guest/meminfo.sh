@@ -47,6 +47,6 @@ for number in $(seq 40); do
 	[ "$number" != 20 ] || step create the_largest
 done
 fill_with 1024 "$bulk"
-reports "the OOM killer runs" 'invoked oom-killer' refuses hog "$(of_ram 100)"
+reports "the OOM killer runs" "$OOM_REPORT" refuses hog "$(of_ram 100)"
 check "its report names the largest pool" grep the_largest /tmp/report
 unload

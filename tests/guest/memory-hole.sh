@@ -15,5 +15,5 @@ check "the direct map has a hole" drive point_into_hole 0
 for free in 'free 0' 'free_sized 0 64' 'free_sensitive 0' 'free_bulk 0'; do
 	reports "$free reports it" 'pool_alloc: foreign pointer' drive "$free"
 done
-check "it has no usable size" gives 0 usable_size 0
+reports "it has no usable size" 'pool_alloc: foreign pointer' gives 0 usable_size 0
 unload

@@ -33,7 +33,7 @@ step tenants_destroy
 step tenants_create 16
 step tenants_hold_back
 check "a process that wants twice the RAM ends" \
-	expect 'invoked oom-killer' refuses hog "$(of_ram 200)"
+	expect "$OOM_REPORT" refuses hog "$(of_ram 200)"
 check "at the hands of the OOM killer" [ "$(oom_kills)" = 1 ]
 step tenants_destroy
 unload

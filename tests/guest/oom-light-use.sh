@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # kernels: 6.12
 # guest: --module tests/driver --file tests/driver
-# guest: --icount --memory 128
+# guest: --icount --memory 192
 #
 # Pools in light use always have a page to give, and take it straight back. That must not hold off
 # the OOM killer. The clock counts instructions, so the host's speed plays no part.
@@ -14,7 +14,7 @@
 sleep 5
 load
 step trickle_start
-expect 'invoked oom-killer' refuses hog "$(of_ram 200)" 2
+expect "$OOM_REPORT" refuses hog "$(of_ram 200)" 2
 check "the OOM killer ends a process that wants twice the RAM" [ "$(oom_kills)" = 1 ]
 step trickle_stop
 unload
