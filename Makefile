@@ -56,13 +56,11 @@ test-all:		## Run the guest tests on each stock kernel and a debug kernel
 test-slow:		## Run them with KCSAN, RT lockdep, arm64 and 32 bits (KERNELS= picks)
 	@tests/run $(or $(KERNELS),slow)
 
-<<<<<<< HEAD
 model:			## Search the Spin model of the lock-free paths
 	@tests/model/run
-=======
+
 test-builds:		## Build in each documented way, with clang, and for other architectures
 	@tests/builds
->>>>>>> 62548c5 (Build with the kernel's compiler, and with MO=)
 
 kunit:			## Run kunit.py alone
 	@scripts/kunit
