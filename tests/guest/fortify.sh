@@ -25,6 +25,8 @@ done
 # Each death leaves the driver's file in use, so the modules stay loaded.
 put 0 /proc/sys/kernel/panic_on_oops
 for call in kmalloc pool_alloc pool_zalloc pool_alloc_obj pool_realloc pool_memdup; do
+	# 6.1 needs a constant bound, and an object that pool_realloc() leaves in place has none.
+	[ "$KERNEL $call" != "6.1 pool_realloc" ] || continue
 	reports "$call: 32 bytes are stopped" "$CAUGHT" is_killed copy_into_$call 32
 	check "as an overflow" grep -q 'detected buffer overflow' /tmp/report
 done

@@ -75,3 +75,12 @@ drive create subject
 drive alloc 0 $SMALL
 reports "one more kfree" 'WARNING:.*free_large_kmalloc' give_to_slab kfree 0
 reports "the object stays live, and is a leak" 'pool_alloc: subject: leak' drive destroy
+
+# 6.1 and 6.12 take a run of several pages for a large kmalloc(), and say nothing.
+if [ "$KERNEL" != 7.3 ]; then
+	drive create subject
+	drive alloc 1 $LARGE
+	drive kfree 1
+	reports "a large one is a leak too" 'pool_alloc: subject: leak' drive destroy
+	check "and the pool names the cause" grep -q 'subject: passed to kfree' /tmp/report
+fi
