@@ -32,6 +32,7 @@ check 'nor are the holes between them' unavailable_within 85 115
 step free_all
 check 'idle pages are' unavailable_within -15 20
 step destroy
+put 1 /proc/sys/vm/stat_refresh
 check 'a destroyed pool counts for nothing' grep -qx 'nr_kernel_misc_reclaimable 0' /proc/vmstat
 
 echo 'The shrinker takes in proportion to the pressure, and reports what it took'
