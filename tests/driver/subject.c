@@ -122,7 +122,7 @@ static long subject_add_slow_callback(struct subject *subject, long a, long b)
 
 /* The whole pool */
 
-/* Leaves something idle in every tier, in many classes, by every way of freeing. */
+/* Leaves something idle in every layer, in many classes, by every way of freeing. */
 static long subject_use_widely(struct subject *subject, long a, long b)
 {
 	struct pool *pool = subject->pool;

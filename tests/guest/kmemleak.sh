@@ -63,8 +63,8 @@ drive alloc 102 16
 drive realloc 102 2000
 drive adopt 102 1992 9000
 
-# Leaks. They lie where blocks of another size were, and a batch still points there. The limit
-# cuts short the delay before a freed block reaches a batch.
+# Leaks. They lie where blocks of another size were, and a magazine still points there. The
+# limit shortens the quarantine, so that freed blocks reach a magazine.
 drive trim
 put 512K "$POOLS/subject/limit"
 drive alloc 3000-3119 704
@@ -95,7 +95,7 @@ drive free 1000-1302
 drive kfree 1303,1401
 drive forget 1000-1401
 
-# Survivors of their pool are still followed. The ring of delayed frees still points at these:
+# Survivors of their pool are still followed. The quarantine still points at these:
 # a pool that gets only single pages gets those that it has just given back.
 skip_recycled_pages
 put 1 $FAIL_PAGES/min-order

@@ -28,7 +28,7 @@ for size in 24 1000 10000; do
 	drive fill 0 $size 1
 	drive free 0
 
-	# Enough of them to get past any delay before reuse.
+	# Enough of them to get through the quarantine.
 	for _ in 1 2 3; do
 		drive alloc 0-999 $size
 		drive fill 0-999 $size 1

@@ -207,7 +207,7 @@ static bool do_alloc_bulk(struct actor *actor)
 	return true;
 }
 
-/* Many of one class in a row, so that caches run dry and batches move. */
+/* Many of one class in a row, so that magazines empty and are exchanged. */
 static bool do_alloc_burst(struct actor *actor)
 {
 	unsigned int n = min(1 + random_below(actor, actor->burst), actor->capacity - actor->count);
