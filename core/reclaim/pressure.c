@@ -29,6 +29,13 @@ static unsigned long arena_pages(struct pool_arena *arena)
 	return atomic_long_read(&arena->nr_pages);
 }
 
+/* At most this many of the arena's pages could go with no eviction. */
+static unsigned long free_pages_in(struct pool_magazines *mags, struct pool_arena *arena)
+{
+	return min(arena_pages(arena),
+		   READ_ONCE(arena->nr_idle) + PFN_UP(pool_census_most_cached(mags)));
+}
+
 /* Tries to give @goal of the arena's pages to the kernel, the least missed first. */
 static void shrink_idle(struct pool_magazines *mags, struct pool_arena *arena, unsigned long goal)
 {
@@ -108,8 +115,12 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 	}
 	net = net_shrinkage(reclaim, arena, before);
 
-	/* A large cache that refills as fast as it is evicted still has real memory to give. */
-	if (more && arena_pages(arena) > POOL_IDLE_FLOOR)
+	/*
+	 * Whatever it took back, a pool still has real memory to give if it is a large cache that
+	 * can evict more, or if it met the goal from its free memory and has plenty left.
+	 */
+	if ((more && arena_pages(arena) > POOL_IDLE_FLOOR) ||
+	    (!left && free_pages_in(reclaim->mags, arena) > POOL_IDLE_FLOOR))
 		net = pool_excess(before, arena_pages(arena));
 	*gained += net;
 	return more;
@@ -124,8 +135,7 @@ unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_co
 		return 0;
 	if (pool_callback_any(&reclaim->callbacks))
 		return arena_pages(arena);
-	return min(arena_pages(arena),
-		   READ_ONCE(arena->nr_idle) + PFN_UP(pool_census_most_cached(reclaim->mags)));
+	return free_pages_in(reclaim->mags, arena);
 }
 EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_count);
 
