@@ -26,6 +26,9 @@ leaked() {
 }
 
 nothing_else() {
+	sort -u /tmp/leaks | while read -r size; do
+		grep -m 1 -A 14 "(size $size):" $KMEMLEAK
+	done
 	check "nothing else is reported" [ "$(sort -n /tmp/leaks | uniq -c)" = "" ]
 }
 
