@@ -9,6 +9,7 @@
 
 #include "base.h"
 
+#include <linux/kmemleak.h>
 #include <linux/random.h>
 
 struct pool_tables pool_tables __read_mostly;
@@ -86,6 +87,8 @@ int __init pool_class_init(void)
 		order->blocks = kmalloc_array(order->count, sizeof(*order->blocks), GFP_KERNEL);
 		if (!order->blocks)
 			return -ENOMEM;
+		/* kmemleak does not scan a module's __ro_after_init, which has the only pointer. */
+		kmemleak_not_leak(order->blocks);
 		pool_class_make_order(order->blocks, order->count);
 	}
 	return 0;
