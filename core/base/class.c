@@ -59,12 +59,34 @@ void pool_class_make_order(u16 *order, unsigned int count)
 	}
 }
 
+/* All the orders share one allocation, which starts with the first. */
+static int __init make_orders(void)
+{
+	unsigned int i, total = 0;
+	u16 *blocks;
+
+	for (i = 0; i < POOL_NR_CLASSES; i++) {
+		pool_class_orders[i].count = pool_class_run_pages(i, ULONG_MAX) * PAGE_SIZE /
+					     pool_class_size(i);
+		total += pool_class_orders[i].count;
+	}
+	blocks = kvmalloc_array(total, sizeof(*blocks), GFP_KERNEL);
+	if (!blocks)
+		return -ENOMEM;
+	/* kmemleak does not scan a module's __ro_after_init, which has the only pointers. */
+	kmemleak_not_leak(blocks);
+
+	for (i = 0; i < POOL_NR_CLASSES; i++) {
+		pool_class_orders[i].blocks = blocks;
+		pool_class_make_order(blocks, pool_class_orders[i].count);
+		blocks += pool_class_orders[i].count;
+	}
+	return 0;
+}
+
 void pool_class_exit(void)
 {
-	unsigned int class;
-
-	for (class = 0; class < POOL_NR_CLASSES; class++)
-		kfree(pool_class_orders[class].blocks);
+	kvfree(pool_class_orders[0].blocks);
 }
 
 int __init pool_class_init(void)
@@ -79,17 +101,5 @@ int __init pool_class_init(void)
 	}
 	for (; i < POOL_NR_CLASSES; i++)
 		pool_class_sizes[i] = compute_grains(i - POOL_NR_SMALL) * PAGE_SIZE;
-
-	for (i = 0; i < POOL_NR_CLASSES; i++) {
-		struct pool_class_order *order = &pool_class_orders[i];
-
-		order->count = pool_class_run_pages(i, ULONG_MAX) * PAGE_SIZE / pool_class_size(i);
-		order->blocks = kmalloc_array(order->count, sizeof(*order->blocks), GFP_KERNEL);
-		if (!order->blocks)
-			return -ENOMEM;
-		/* kmemleak does not scan a module's __ro_after_init, which has the only pointer. */
-		kmemleak_not_leak(order->blocks);
-		pool_class_make_order(order->blocks, order->count);
-	}
-	return 0;
+	return make_orders();
 }
