@@ -35,10 +35,13 @@ struct device;
  * struct pool_config - options for pool_create()
  * @limit: the most bytes of pages that the pool may hold, or 0 for no limit
  * @flags: %POOL_DEBUG, %POOL_ACCOUNT
+ * @soft_limit: bytes of live objects that the callbacks keep the pool near, or 0 for none. No
+ *	allocation fails for it. It may not be above a @limit.
  */
 struct pool_config {
 	size_t limit;
 	unsigned int flags;
+	size_t soft_limit;
 };
 
 /* A pool with no limit, for any module's use. */
@@ -342,8 +345,24 @@ void pool_free_nolock(const void *ptr);
  */
 mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size);
 
-/* The callback is also safe where sleeping is not. */
+/**
+ * pool_set_limits() - change a pool's limits
+ * @pool: the pool; not pool_default
+ * @limit: as in struct pool_config
+ * @soft_limit: as in struct pool_config
+ *
+ * A lower @limit trims the pool and evicts the excess. If it still holds more, because the
+ * objects that are left lie in all its pages, it stops growing and gives back pages as they empty.
+ *
+ * Context: May sleep. May run the pool's reclaim callbacks.
+ * Return: 0, or -EINVAL with the cause in the kernel's log.
+ */
+int pool_set_limits(struct pool *pool, size_t limit, size_t soft_limit);
+
+/* @reclaim is also safe where sleeping is not. */
 #define POOL_RECLAIM_ATOMIC	BIT(0)
+/* Only the pool's own limits run the callbacks, never a shortage in the system or a cgroup. */
+#define POOL_RECLAIM_LIMIT_ONLY	BIT(1)
 
 /**
  * struct pool_reclaimer - a client's way to give memory back
@@ -352,18 +371,38 @@ mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size);
  *	any allocation in the system, so it only trylocks a lock that is held around one.
  *	It may free and allocate, and create and destroy other pools. It holds no lock of the
  *	pool, and is never re-entered in one task, though several tasks may run it at once.
- * @flags: %POOL_RECLAIM_ATOMIC
+ * @flags: %POOL_RECLAIM_ATOMIC, %POOL_RECLAIM_LIMIT_ONLY
+ * @compact: optional. Walks the client's objects, and moves or frees each for which
+ *	pool_should_move() is true. To move one, it allocates with @gfp, copies, and frees; it may
+ *	leave any where it is. It runs only where it may sleep, under the rules for @reclaim.
  *
  * The client leaves all other fields zero.
  */
 struct pool_reclaimer {
 	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
 	unsigned int flags;
+	void (*compact)(struct pool_reclaimer *self, gfp_t gfp);
 	/* private: */
 	struct pool_callbacks *owner;
 	struct list_head link;
 	u64 serial;
 };
+
+/**
+ * pool_should_move() - is an object in pages that its pool is trying to empty?
+ * @ptr: a live object
+ *
+ * Context: Any.
+ * Return: Whether a compact callback should move or free it.
+ */
+static __always_inline bool pool_should_move(const void *ptr)
+{
+	struct page *page;
+	unsigned int mark;
+
+	return pool_find_page(ptr, &page, &mark) &&
+	       (mark & (POOL_MARK_MASK | POOL_MARK_PICKED)) == (POOL_MARK | POOL_MARK_PICKED);
+}
 
 /**
  * pool_register_reclaim() - have a callback run when memory is short
@@ -391,6 +430,8 @@ void pool_unregister_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer
  * pool_trim() - give every page without a live object back to the kernel
  * @pool: the pool
  *
+ * If the pool has many free blocks among the live ones, its compact callbacks run first.
+ *
  * Context: May sleep.
  * Return: The bytes given back.
  */
@@ -417,6 +458,8 @@ void pool_reset(struct pool *pool);
  * @failures: calls that returned NULL
  * @reclaim_calls: calls of reclaim callbacks
  * @shared_locks: times that a lock shared between CPUs was taken to move memory
+ * @limit: as in struct pool_config
+ * @soft_limit: as in struct pool_config
  */
 struct pool_stats {
 	size_t held, peak_held;
@@ -426,6 +469,7 @@ struct pool_stats {
 	u64 failures;
 	u64 reclaim_calls;
 	u64 shared_locks;
+	size_t limit, soft_limit;
 };
 
 /**

@@ -40,6 +40,21 @@
 #define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
 #define POOL_GFP_SLOW		(POOL_GFP_REFUSED | __GFP_ACCOUNT)
 
+/*
+ * Each of a pool's pages has a mark: a page type that the kernel does not use, in 6.1 or later.
+ * Like slab's own type, it keeps the page from being mapped into user space. The inline free
+ * takes only blocks whose mark has this CPU's node and no flag.
+ */
+#define POOL_MARK		0xfe001f80U
+#define POOL_MARK_MASK		0xff001f80U
+#define POOL_MARK_NODE_SHIFT	13
+#define POOL_MARK_CHECKED	0x01U	/* the pool tracks each object */
+#define POOL_MARK_RESERVE	0x02U	/* from the kernel's emergency reserves */
+#define POOL_MARK_LARGE		0x04U	/* blocks are over POOL_CLASS_MAX */
+#define POOL_MARK_LIVE		0x08U	/* a live large object starts here */
+#define POOL_MARK_PICKED	0x10U	/* the run is to be emptied, and gives no new object */
+#define POOL_MARK_NEVER		0x40U	/* no page has this */
+
 struct pool;
 
 /**

@@ -14,6 +14,16 @@ size_t pool_trim(struct pool *pool)
 }
 EXPORT_SYMBOL_GPL(pool_trim);
 
+int pool_set_limits(struct pool *pool, size_t limit, size_t soft_limit)
+{
+	might_sleep();
+	if (!pool_limit_is_valid(pool->base.name, limit))
+		return -EINVAL;
+	pool_limit_set(&pool->reclaim, limit);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(pool_set_limits);
+
 int pool_register_reclaim(struct pool *pool, struct pool_reclaimer *reclaimer)
 {
 	return pool_callback_register(&pool->reclaim.callbacks, reclaimer);

@@ -54,20 +54,6 @@ static_assert(offsetof(struct pool_run, __page_private) == offsetof(struct page,
 static_assert(POOL_LARGE_RUN_PAGES * PAGE_SIZE / POOL_GRAIN <= BIT_ULL(POOL_FIRST_BITS));
 static_assert(PAGE_SIZE / POOL_GRAIN < BIT_ULL(POOL_FREE_BITS));
 
-/*
- * The mark is a page type that the kernel does not use, in the encodings of both 6.1 and 6.12.
- * Like slab's own type, it keeps the page from being mapped into user space. The inline free
- * takes only blocks whose mark has this CPU's node and no flag.
- */
-#define POOL_MARK		0xfe001f80U
-#define POOL_MARK_MASK		0xff001f80U
-#define POOL_MARK_NODE_SHIFT	13
-#define POOL_MARK_CHECKED	0x01U	/* the pool tracks each object */
-#define POOL_MARK_RESERVE	0x02U	/* from the kernel's emergency reserves */
-#define POOL_MARK_LARGE		0x04U	/* blocks are over POOL_CLASS_MAX */
-#define POOL_MARK_LIVE		0x08U	/* a live large object starts here */
-#define POOL_MARK_NEVER		0x40U	/* no page has this */
-
 static_assert(!((MAX_NUMNODES - 1) << POOL_MARK_NODE_SHIFT & POOL_MARK_MASK));
 
 /*
