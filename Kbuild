@@ -13,9 +13,9 @@ obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
 layer-base := class defer meta report trace work zero
-layer-heap := arena bin owners page track
+layer-heap := arena bin owners page pick track
 layer-magazine := census cpu depot drain magazine quarantine shed sizing
-layer-reclaim := callback cgroup decay limit list pressure release
+layer-reclaim := callback cgroup compact decay evict limit list pressure release
 layer-api := alloc bulk control debugfs family free hotplug life nolock route slowpath stats trace
 
 # From the bottom up. scripts/check-layers reads this line.

@@ -12,9 +12,6 @@ static bool debug;
 module_param(debug, bool, 0600);
 MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEBUG");
 
-struct pool *pool_default __ro_after_init;
-EXPORT_SYMBOL_GPL(pool_default);
-
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
 static_assert(offsetof(struct pool_slot, top) == sizeof(u64));

@@ -144,10 +144,7 @@ static ssize_t limit_write(struct file *file, const char __user *from, size_t co
 			"must be a number of bytes, with K, M, G or T if you like, or 0 for none");
 		return error;
 	}
-	if (!pool_limit_is_valid(pool->base.name, limit))
-		return -EINVAL;
-	pool_limit_set(&pool->reclaim, limit);
-	return count;
+	return pool_control_set(pool, &(size_t){ limit }, NULL) ?: count;
 }
 
 static const struct file_operations limit_fops = {

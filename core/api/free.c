@@ -126,13 +126,29 @@ static bool try_free_large(const void *ptr)
 	return pushed;
 }
 
+/*
+ * The inline free has refused only because the magazine is full or the run is picked. Those are
+ * frequent at a limit, so they get the inline free's own checks, and no more.
+ */
+static bool try_free_small(const void *ptr)
+{
+	struct pool_place place;
+	unsigned int mark;
+
+	if (!pool_find_page(ptr, &place.page, &mark) ||
+	    (mark & ~POOL_MARK_PICKED) != pool_local_mark())
+		return false;
+	if (!(mark & POOL_MARK_PICKED))
+		return pool_cpu_swap(pool_page_slot(place.page), ptr) && pool_try_free(ptr);
+	if (!pool_place_find(ptr, &place))
+		return false;
+	free_block(&place, (void *)ptr);
+	return true;
+}
+
 void pool_free_object(const void *ptr, unsigned long site)
 {
-	struct pool_slot __percpu *slot;
-
-	if (PAGE_ALIGNED(ptr) && try_free_large(ptr))
-		return;
-	if (!pool_local_slot(ptr, &slot) || !pool_cpu_swap(slot, ptr) || !pool_try_free(ptr))
+	if (!(PAGE_ALIGNED(ptr) && try_free_large(ptr)) && !try_free_small(ptr))
 		free_object(ptr, site);
 }
 
@@ -152,15 +168,19 @@ void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long s
 		return;
 	if (unlikely(!place.heap->tracker && pool_defer_is_waiting(head, block)))
 		pool_report(place.heap->base, "double free", "%p is already waiting for RCU", ptr);
+	else if (pool_callback_can(&pool_of(&place)->reclaim.callbacks, POOL_EVICT | POOL_COMPACT))
+		pool_defer_rcu(place.heap->base, head, block, pool_place_size(&place));
 	else
-		pool_defer_rcu(place.heap->base, head, block);
+		pool_defer_rcu(place.heap->base, head, block, 0);
 }
 
 /* The second half of a free that was put off. */
-void pool_free_deferred(void *block)
+void pool_free_deferred(void *block, bool counted)
 {
 	struct pool_place place;
 
+	if (counted && pool_place_find(block, &place))
+		atomic_long_sub(pool_place_size(&place), &place.heap->base->deferred);
 	if (!pool_try_free(block) && find_block(block, &place))
 		free_block(&place, block);
 }

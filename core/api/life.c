@@ -47,7 +47,7 @@ static bool is_valid(const char *name, const struct pool_config *config)
 		pr_err("%s: unknown flags %#x\n", name, unknown);
 		return false;
 	}
-	return pool_limit_is_valid(name, config->limit);
+	return pool_limit_are_valid(name, config->limit, config->soft_limit);
 }
 
 static void free_metadata(struct pool *pool)
@@ -91,7 +91,6 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 
 	pool->heap.base = &pool->base;
 	pool->heap.arenas = pool->arenas;
-	pool->heap.limit = config->limit;
 	pool->heap.secret = get_random_long();
 
 	pool->reclaim.heap = &pool->heap;
@@ -99,6 +98,7 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 	pool_callback_init(&pool->reclaim.callbacks);
 	pool_decay_init(&pool->reclaim);
 	pool_limit_init(&pool->reclaim);
+	pool_limit_set(&pool->reclaim, config->limit, config->soft_limit);
 
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	pool->fault = (struct fault_attr)FAULT_ATTR_INITIALIZER;
@@ -230,7 +230,7 @@ void pool_life_quiesce(struct pool *pool)
 		if (irq_work_is_busy(refill))
 			irq_work_sync(refill);
 	}
-	atomic_long_set(&pool->reclaim.background_bytes, 0);
+	pool_limit_forget(&pool->reclaim);
 }
 
 /* Drops the creator's reference. Nothing here waits for a lock that reclaim may be under. */

@@ -109,6 +109,9 @@ void pool_route_tracing_off(void);
 int pool_hotplug_init(void);
 void pool_hotplug_exit(void);
 
+/* control.c */
+int pool_control_set(struct pool *pool, const size_t *limit, const size_t *soft_limit);
+
 /* debugfs.c */
 void pool_debugfs_init(void);
 void pool_debugfs_exit(void);
@@ -142,7 +145,7 @@ bool pool_free_find(const void *ptr, struct pool_place *place);
 void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller);
 void pool_free_object(const void *ptr, unsigned long site);
 void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
-void pool_free_deferred(void *block);
+void pool_free_deferred(void *block, bool counted);
 
 /* nolock.c */
 void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);

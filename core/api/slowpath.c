@@ -2,9 +2,10 @@
 /*
  * The slow path: where to look for a block when this CPU has none, cheapest first.
  *
- * Ordinarily that is the depot, the bin, idle pages, and then new pages. At the limit, or when
- * the kernel has no pages to spare, four numbered steps follow. A caller that may sleep gets
- * NULL only after all the pool's free memory has been tried.
+ * Ordinarily that is the depot, the bin, idle pages, and then new pages; near the limit, one small
+ * eviction comes before the pages. When no page is to be had, take_at_any_cost() goes on. A caller
+ * in a hurry does a bounded amount of that. Any other gets NULL only after all the pool's free
+ * memory has been tried, and the callbacks have nothing left.
  */
 
 #include "pool.h"
@@ -22,6 +23,8 @@ struct request {
 	int nid;
 	bool preload;		/* only load this CPU's magazine */
 	bool retrying;		/* the kernel's reclaim has had its turn */
+	bool evicted;		/* the one small eviction has had its turn */
+	bool took_pages;
 	bool at_limit;		/* why the last chunk was not had */
 	void *block;
 	struct pool_demand demand;
@@ -75,6 +78,11 @@ static struct pool_arena *local_arena(struct request *req)
 	return pool_heap_arena(&req->pool->heap, req->nid);
 }
 
+static struct pool_bin *local_bin(struct request *req)
+{
+	return pool_arena_bin(local_arena(req), req->class);
+}
+
 /* From whatever the pool holds on any node that the caller accepts. */
 static bool take_anywhere(struct request *req)
 {
@@ -117,7 +125,7 @@ static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned i
 
 static unsigned int best_pages(struct request *req)
 {
-	struct pool_bin *bin = pool_arena_bin(local_arena(req), req->class);
+	struct pool_bin *bin = local_bin(req);
 
 	return bin ? pool_bin_run_pages(bin) : least_pages(req);
 }
@@ -141,14 +149,14 @@ static bool grow(struct request *req, gfp_t gfp)
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
-static bool recycle_before_growing(struct request *req)
+static bool recycle_before_growing(struct request *req, bool near_limit)
 {
 	struct pool *pool = req->pool;
 	unsigned long need = best_pages(req);
 	unsigned long goal = pool_arena_idle_pages(&pool->heap, NUMA_NO_NODE) + need;
 
 	if ((pool_depot_flush(&pool->mags, NUMA_NO_NODE, goal, may_sleep(req)) ||
-	     pool_shed(&pool->mags, req->class)) &&
+	     (!near_limit && pool_shed(&pool->mags, req->class))) &&
 	    take(req, local_arena(req), POOL_BEST_RUN))
 		return true;
 	if (local_arena(req))
@@ -156,47 +164,107 @@ static bool recycle_before_growing(struct request *req)
 	return false;
 }
 
+/* From the class's free blocks alone. Most frees by a callback have gone to this CPU. */
+static bool take_free_block(struct request *req)
+{
+	struct pool_slot __percpu *slot = pool_heap_slot(&req->pool->heap, req->class);
+	struct pool_bin *bin = local_bin(req);
+
+	if (req->evicted && (pool_slot_pop(slot, &req->block) ||
+			     (pool_cpu_swap(slot, NULL) && pool_slot_pop(slot, &req->block))))
+		return true;
+	req->block = NULL;
+	return bin && pool_depot_has_free(pool_depot_of(bin)) &&
+	       take(req, bin->arena, POOL_NO_RUN);
+}
+
+static void make_demand(struct request *req, bool for_system)
+{
+	req->demand.bytes = pool_limit_eviction(&req->pool->reclaim, req->size, req->gfp);
+	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
+	req->demand.for_system = for_system;
+}
+
+/* The one small eviction. Returns whether it freed a block of this class. */
+static bool evict_a_little(struct request *req, bool for_system)
+{
+	req->evicted = true;
+	make_demand(req, for_system);
+	pool_evict_once(&req->pool->reclaim, &req->demand);
+	return take_free_block(req);
+}
+
+/* Near the limit, the headroom is touched only if an eviction does not help. */
+static bool take_without_pages(struct request *req)
+{
+	struct pool_reclaim *reclaim = &req->pool->reclaim;
+	bool taken;
+
+	if (take_free_block(req))
+		return true;
+	/* Nothing is evicted for an object that could never fit. */
+	if (req->preload || req->evicted || least_pages(req) > pool_heap_limit(reclaim->heap))
+		return false;
+	if (!pool_limit_should_evict(reclaim, local_bin(req), req->class, least_pages(req))) {
+		req->evicted = true;
+		return false;
+	}
+	taken = evict_a_little(req, false);
+	pool_limit_evicted(reclaim, req->class, req->demand.claimed, taken);
+	return taken;
+}
+
 static bool take_cheaply(struct request *req)
 {
+	bool near_limit = pool_limit_is_near(&req->pool->reclaim, least_pages(req));
 	gfp_t gfp = modest(req);
 
 	req->nid = this_cpu_read(pool_cpu_nid);
-	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req))
+	if (near_limit && take_without_pages(req))
 		return true;
 
+	req->took_pages = near_limit;
+	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req, near_limit))
+		return true;
 	if (nr_online_nodes > 1 &&
 	    (grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) || take_anywhere(req)))
 		return true;
 	return grow(req, gfp) || take_anywhere(req);
 }
 
-static bool pop(struct request *req)
-{
-	return pool_slot_pop(pool_heap_slot(&req->pool->heap, req->class), &req->block);
-}
-
-/* Step 1: what other classes and other CPUs hold idle. */
-static bool recover_idle(struct request *req)
+/* From the free blocks that the CPUs within @reach have cached, and the idle pages. */
+static bool recover_idle(struct request *req, enum pool_reach reach)
 {
 	struct pool *pool = req->pool;
+	bool thorough = reach != POOL_THIS_CPU;
 
-	pool_release_cached(&pool->mags, POOL_THIS_CPU, NUMA_NO_NODE);
+	if (thorough)
+		pool_release_uncache(&pool->mags, reach);
+	else
+		pool_release_cached(&pool->mags, reach, NUMA_NO_NODE);
 	if (take_anywhere(req))
 		return true;
-	if (may_sleep(req)) {
-		mutex_lock(&pool->mags.drain_mutex);
-		pool_release_cached(&pool->mags, POOL_ALL_CPUS, NUMA_NO_NODE);
-		mutex_unlock(&pool->mags.drain_mutex);
-		if (take_anywhere(req))
-			return true;
-	}
 	/* Pages that are still idle do not fit, but they count against the limit. */
-	pool_release_idle(&pool->heap, may_sleep(req) ? ULONG_MAX : least_pages(req),
-			  may_sleep(req));
+	pool_release_idle(&pool->heap, thorough ? ULONG_MAX : least_pages(req), may_sleep(req));
 	return take_cheaply(req);
 }
 
-/* Step 2: a free block of a larger class. */
+/* From a run that was being left to empty. Not while the client is moving objects out of it. */
+static bool take_picked(struct request *req)
+{
+	struct pool_bin *bin = local_bin(req);
+	unsigned int tries = may_sleep(req) ? UINT_MAX : 8;
+
+	if (!bin || pool_compact_is_running(&req->pool->reclaim))
+		return false;
+	while (tries-- && pool_pick_undo(bin)) {
+		if (take(req, bin->arena, POOL_NO_RUN))
+			return true;
+	}
+	return false;
+}
+
+/* SGI's last resort: a free block of a larger class. */
 static bool borrow(struct request *req)
 {
 	size_t alignment = pool_class_alignment(req->size);
@@ -210,6 +278,7 @@ static bool borrow(struct request *req)
 		unsigned int id = bin->arena->id;
 
 		if (bin->class <= req->class || bin->class >= POOL_NR_SMALL ||
+		    !pool_bin_has_free(bin) ||
 		    !IS_ALIGNED(bin->size, alignment) || id == POOL_ARENA_RESERVE ||
 		    (id != req->nid && (req->gfp & __GFP_THISNODE)))
 			continue;
@@ -220,15 +289,30 @@ static bool borrow(struct request *req)
 	return false;
 }
 
-static bool retry(struct pool_reclaim *reclaim, struct pool_demand *demand)
+static bool take_any_free(struct request *req)
+{
+	return take_free_block(req) || recover_idle(req, POOL_ALL_CPUS) || take_picked(req) ||
+	       borrow(req);
+}
+
+static bool take_by_compacting(struct request *req)
+{
+	struct pool_reclaim *reclaim = &req->pool->reclaim;
+
+	if (req->at_limit)
+		return pool_limit_compact_now(reclaim, least_pages(req), req->demand.gfp) &&
+		       take_any_free(req);
+	return pool_pressure_compact(reclaim, req->demand.gfp) && take_any_free(req);
+}
+
+static bool retry(struct pool_demand *demand)
 {
 	struct request *req = container_of(demand, struct request, demand);
 
-	req->retrying = true;
-	return pop(req) || recover_idle(req) || borrow(req);
+	return take_any_free(req) || (demand->for_system && take_by_compacting(req));
 }
 
-/* Step 4: all that the caller's flags allow, the OOM killer and the reserves included. */
+/* All that the caller's flags allow, the OOM killer and the reserves included. */
 static bool insist(struct request *req)
 {
 	gfp_t gfp = req->gfp;
@@ -239,36 +323,55 @@ static bool insist(struct request *req)
 		if (!(gfp & __GFP_NOFAIL))
 			return false;
 		memalloc_retry_wait(gfp);
-		if (retry(&req->pool->reclaim, &req->demand))
+		if (take_any_free(req))
 			break;
 	}
 	return true;
 }
 
-/* Step 3, the callbacks, lies between the others. */
-static bool take_at_any_cost(struct request *req)
+/* Does a bounded amount of work, and leaves the rest to the pool's worker. */
+static bool take_in_a_hurry(struct request *req, bool may_evict)
 {
-	struct pool *pool = req->pool;
+	bool for_system = !req->at_limit;
 
-	/* Enough that a pool which lives at its limit comes here seldom. */
-	req->demand.bytes = max_t(size_t, least_pages(req) * PAGE_SIZE,
-				  min_t(size_t, pool_heap_held(&pool->heap) * (PAGE_SIZE / 64),
-					SZ_256K));
-	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
-	req->demand.retry = retry;
-
-	/* Nothing is evicted for an object that could never fit. */
-	req->at_limit = least_pages(req) > pool_heap_limit(&pool->heap);
-	if (req->at_limit)
-		return insist(req);
-
-	if (recover_idle(req) || borrow(req) || pool_callback_run(&pool->reclaim, &req->demand) ||
-	    insist(req))
+	if (recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) || take_picked(req) ||
+	    borrow(req))
+		return true;
+	if (may_evict && !req->evicted &&
+	    (evict_a_little(req, for_system) ||
+	     (req->demand.claimed && recover_idle(req, POOL_THIS_CPU))))
+		return true;
+	if (insist(req))
 		return true;
 	/* Without __GFP_KSWAPD_RECLAIM, the caller may hold a lock that a wake-up needs. */
-	if (!may_sleep(req) && (req->gfp & __GFP_KSWAPD_RECLAIM))
-		pool_limit_reclaim_later(&pool->reclaim, req->demand.bytes);
+	if (may_evict && !may_sleep(req) && (req->gfp & __GFP_KSWAPD_RECLAIM))
+		pool_limit_failed(&req->pool->reclaim, req->size, for_system);
 	return false;
+}
+
+/* For when the limit, the cgroup or the kernel has no page to give cheaply. */
+static bool take_at_any_cost(struct request *req)
+{
+	struct pool_reclaim *reclaim = &req->pool->reclaim;
+	bool may_evict;
+
+	if (least_pages(req) > pool_heap_limit(reclaim->heap)) {
+		req->at_limit = true;
+		return insist(req);
+	}
+	/* Eviction is no cure for RAM that is free, but in small pieces. */
+	may_evict = req->at_limit || pool_pressure_is_short(reclaim, least_pages(req));
+	req->retrying = true;
+	if (pool_limit_is_hurried(req->gfp))
+		return take_in_a_hurry(req, may_evict);
+
+	req->evicted = true;
+	make_demand(req, !req->at_limit);
+	req->demand.retry = retry;
+	if (recover_idle(req, POOL_ALL_CPUS) || take_picked(req) ||
+	    (may_evict && take_by_compacting(req)) || borrow(req))
+		return true;
+	return (may_evict && pool_evict_until_met(reclaim, &req->demand)) || insist(req);
 }
 
 /* A block of at least @size bytes, or NULL and a @cause. */
@@ -287,6 +390,7 @@ void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_f
 			pool_report_flags(&pool->base, __GFP_NOFAIL);
 		*cause = req.at_limit ? POOL_FAIL_LIMIT : POOL_FAIL_NOMEM;
 	}
+	pool_limit_allocated(&pool->reclaim, gfp, req.took_pages);
 	pool_decay_soon(&pool->reclaim);
 	return req.block;
 }
@@ -302,10 +406,11 @@ static void preload(struct pool *pool, unsigned int class)
 		.preload = true,
 	};
 
-	if (!pool_cpu_needs_load(&pool->heap, class))
+	if (!pool_cpu_needs_load(&pool->mags, class))
 		return;
 	if (!take_cheaply(&req))
-		pool_limit_reclaim_later(&pool->reclaim, PAGE_ALIGN(req.size));
+		pool_limit_failed(&pool->reclaim, req.size, !req.at_limit);
+	pool_limit_allocated(&pool->reclaim, req.gfp, req.took_pages);
 	pool_decay_soon(&pool->reclaim);
 }
 

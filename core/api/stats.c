@@ -26,6 +26,8 @@ void pool_get_stats(struct pool *pool, struct pool_stats *stats)
 		.allocs = sum.allocs - min_t(u64, sum.allocs, atomic64_read(&pool->undone)),
 		.reclaim_calls = atomic64_read(&pool->reclaim.callbacks.calls),
 		.shared_locks = sum.locks,
+		.limit = READ_ONCE(pool->heap.limit),
+		.soft_limit = READ_ONCE(pool->reclaim.soft_limit),
 	};
 	for_each_pool_arena(arena, &pool->heap)
 		stats->shared_locks += READ_ONCE(arena->locks);

@@ -33,6 +33,7 @@
  * @name: as given
  * @warned_flags: the refused gfp flags that have been reported
  * @overhead: bytes of bookkeeping memory
+ * @deferred: bytes that wait for RCU, counted only while the pool has callbacks
  */
 struct pool_base {
 	unsigned int flags;
@@ -41,6 +42,7 @@ struct pool_base {
 	char name[POOL_NAME_MAX + 1];
 	atomic_t warned_flags;
 	atomic_long_t overhead;
+	atomic_long_t deferred;
 };
 
 static inline bool pool_is_dead(const struct pool_base *base)
@@ -134,15 +136,21 @@ int pool_work_init(void);
 void pool_work_exit(void);
 
 /* defer.c */
-void pool_defer_init(void (*function)(void *block));
+void pool_defer_init(void (*function)(void *block, bool counted));
 void pool_defer_exit(void);
 bool pool_defer_is_waiting(const struct rcu_head *head, const void *block);
-void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block);
+void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, size_t counted);
 bool pool_defer_has_newest(const void *block);
 void pool_defer_now(struct pool_base *base, void *block);
 void pool_defer_flush(struct pool_base *base);
 bool pool_defer_settle(struct pool_base *base, unsigned long deadline);
 void pool_defer_await(struct pool_base *base, unsigned long deadline);
+void pool_defer_hurry(void);
+
+static inline size_t pool_defer_bytes(struct pool_base *base)
+{
+	return atomic_long_read(&base->deferred);
+}
 
 /* report.c */
 __printf(3, 4) __cold

@@ -17,6 +17,9 @@ struct rcu_link {
 	unsigned long inverted_block;	/* inverted, so that no client's data looks like it */
 };
 
+/* Added to the block's address if its bytes are in base->deferred. */
+#define COUNTED		1UL
+
 static_assert(sizeof(struct rcu_link) == sizeof(struct rcu_head));
 
 struct queue {
@@ -29,7 +32,8 @@ struct queue {
 enum { AFTER_RCU, AT_ONCE, NR_QUEUES };
 
 static DEFINE_PER_CPU(struct queue, queues[NR_QUEUES]);
-static void (*finish_free)(void *block) __ro_after_init;
+static void (*finish_free)(void *block, bool counted) __ro_after_init;
+static bool hurried;	/* an allocation is waiting for the next grace period */
 
 /* All queues of all CPUs in turn, from *@index 0 on. */
 static struct queue *next_queue(unsigned int *index)
@@ -61,14 +65,17 @@ static void kick(struct irq_work *work)
 /* Has @block, with @head in it, been passed to pool_defer_rcu() already? */
 bool pool_defer_is_waiting(const struct rcu_head *head, const void *block)
 {
-	return ((const struct rcu_link *)head)->inverted_block == ~(unsigned long)block;
+	return (((const struct rcu_link *)head)->inverted_block | COUNTED) == ~(unsigned long)block;
 }
 
-void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block)
+/* @counted is added to base->deferred, for whoever finishes the free to take off again. */
+void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, size_t counted)
 {
 	struct rcu_link *link = (struct rcu_link *)head;
 
-	link->inverted_block = ~(unsigned long)block;
+	if (counted)
+		atomic_long_add(counted, &base->deferred);
+	link->inverted_block = ~((unsigned long)block | (counted ? COUNTED : 0));
 	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU]), &link->entry);
 }
 
@@ -84,11 +91,17 @@ void pool_defer_now(struct pool_base *base, void *block)
 	enqueue(base, raw_cpu_ptr(&queues[AT_ONCE]), block);
 }
 
-static void finish(void *block)
+static void finish(void *block, bool counted)
 {
-	finish_free(block);
+	finish_free(block, counted);
 	if (need_resched())	/* saves a call for each object */
 		cond_resched();
+}
+
+/* Makes the next grace period an expedited one, because allocations are failing for want of it. */
+void pool_defer_hurry(void)
+{
+	WRITE_ONCE(hurried, true);
 }
 
 static void free_after_rcu(struct work_struct *work)
@@ -97,13 +110,17 @@ static void free_after_rcu(struct work_struct *work)
 	struct llist_node *list = llist_del_all(&queue->list);
 	struct rcu_link *link, *next;
 
-	if (list)
+	if (list && READ_ONCE(hurried)) {
+		WRITE_ONCE(hurried, false);
+		synchronize_rcu_expedited();
+	} else if (list) {
 		synchronize_rcu();
+	}
 	llist_for_each_entry_safe(link, next, list, entry) {
-		void *block = (void *)~link->inverted_block;
+		unsigned long word = ~link->inverted_block;
 
 		link->inverted_block = 0;
-		finish(block);
+		finish((void *)(word & ~COUNTED), word & COUNTED);
 	}
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }
@@ -114,7 +131,7 @@ static void free_at_once(struct work_struct *work)
 	struct llist_node *block, *next;
 
 	llist_for_each_safe(block, next, llist_del_all(&queue->list))
-		finish(block);
+		finish(block, false);
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }
 
@@ -190,7 +207,7 @@ void pool_defer_await(struct pool_base *base, unsigned long deadline)
 }
 
 /* @function does each free once its time has come, in a task that may sleep. */
-void __init pool_defer_init(void (*function)(void *block))
+void __init pool_defer_init(void (*function)(void *block, bool counted))
 {
 	struct queue *queue;
 	unsigned int index;

@@ -68,7 +68,8 @@ static void count_idle(struct pool_arena *arena, long pages)
 
 static void label(struct pool_arena *arena, struct pool_run *run, unsigned int class)
 {
-	unsigned int mark = pool_page_mark(&run->page) & ~(POOL_MARK_LARGE | POOL_MARK_LIVE);
+	unsigned int mark = pool_page_mark(&run->page) &
+			    ~(POOL_MARK_LARGE | POOL_MARK_LIVE | POOL_MARK_PICKED);
 
 	if (class >= POOL_NR_SMALL && class != POOL_CLASS_IDLE)
 		mark |= POOL_MARK_LARGE;

@@ -38,23 +38,29 @@ unsigned int pool_bin_run_pages(struct pool_bin *bin)
 	return pool_class_run_pages(bin->class, READ_ONCE(bin->nr_pages) / 4 + 1);
 }
 
-static unsigned int run_capacity(struct pool_bin *bin, struct pool_run *run)
+/* @change is 1 for a run that has been picked, and -1 for one that is no longer. */
+void pool_bin_count_picked(struct pool_bin *bin, struct pool_run *run, long change)
 {
-	return (u32)pool_run_bytes(run) / bin->size;
+	lockdep_assert_held(&bin->lock);
+	WRITE_ONCE(bin->picked_blocks,
+		   bin->picked_blocks + change * pool_bin_run_capacity(bin, run));
+	bin->picked_free += change * run->nr_free;
+	atomic_long_add(change * pool_run_pages(run), &bin->arena->heap->picked);
 }
 
-/* The index in bin->runs for a run with this many free blocks. */
-static unsigned int fullness(unsigned int nr_free, unsigned int capacity)
+static void count_out(struct pool_bin *bin, long blocks)
 {
-	return DIV_ROUND_UP(nr_free * POOL_FULLNESS_LEVELS, capacity);
+	atomic_long_add(blocks * bin->size, &bin->arena->heap->out);
 }
 
 static void set_nr_free(struct pool_bin *bin, struct pool_run *run, unsigned int nr_free,
 			unsigned int capacity)
 {
-	unsigned int level = fullness(nr_free, capacity);
+	unsigned int level = pool_bin_level(nr_free, capacity);
 
-	if (level != fullness(run->nr_free, capacity)) {
+	if (unlikely(pool_page_is_picked(&run->page))) {
+		bin->picked_free += nr_free - run->nr_free;
+	} else if (level != pool_bin_level(run->nr_free, capacity)) {
 		__hlist_del(&run->link);
 		hlist_add_head(&run->link, &bin->runs[level]);
 	}
@@ -84,7 +90,7 @@ static struct pool_run *fullest_run(struct pool_bin *bin)
 static unsigned int unlink_blocks(struct pool_bin *bin, struct pool_run *run, void **end,
 				  unsigned int n)
 {
-	unsigned int capacity = run_capacity(bin, run), left = run->nr_free, got = 0;
+	unsigned int capacity = pool_bin_run_capacity(bin, run), left = run->nr_free, got = 0;
 	unsigned long offset = run->first_free * POOL_GRAIN, last = (capacity - 1) * bin->size;
 	void *start = pool_run_start(run);
 
@@ -113,7 +119,7 @@ static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int 
 {
 	const struct pool_class_order *order = &pool_class_orders[bin->class];
 	unsigned int got = min(n, bin->carve_left), size = bin->size, count = order->count;
-	unsigned int next = bin->carve_next, capacity = run_capacity(bin, bin->carving);
+	unsigned int next = bin->carve_next, capacity = pool_bin_run_capacity(bin, bin->carving);
 	void *start = pool_run_start(bin->carving), **last = end - got;
 	const u16 *blocks = order->blocks;
 
@@ -153,7 +159,7 @@ static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 		pool_track_begin_run(bin, run);
 	bin->carving = run;
 	bin->carve_next = first_to_carve(bin);
-	bin->carve_left = run_capacity(bin, run);
+	bin->carve_left = pool_bin_run_capacity(bin, run);
 	bin->nr_free += bin->carve_left;
 	WRITE_ONCE(bin->nr_pages, bin->nr_pages + pool_run_pages(run));
 	bin->nr_runs++;
@@ -163,6 +169,8 @@ static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 static void unlink_run(struct pool_bin *bin, struct pool_run *run)
 {
 	__hlist_del(&run->link);
+	if (pool_page_is_picked(&run->page))
+		pool_bin_count_picked(bin, run, -1);
 	if (run == bin->carving) {
 		bin->carving = NULL;
 		bin->carve_left = 0;
@@ -202,6 +210,7 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n, uns
 	}
 	bin->nr_free -= got;
 	bin->nr_out += got;
+	count_out(bin, got);
 	return got;
 }
 
@@ -236,7 +245,7 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	offset = run->first_free * POOL_GRAIN;
 	nr_free = run->nr_free;
 	bytes = pool_run_bytes(run);
-	capacity = run_capacity(bin, run);
+	capacity = pool_bin_run_capacity(bin, run);
 	out = capacity - nr_free - (run == bin->carving ? bin->carve_left : 0);
 	n = min(n, out);
 	for (count = 1; count < n && (unsigned long)(blocks[count] - start) < bytes; count++)
@@ -266,11 +275,13 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 /* Puts blocks back in their runs. */
 void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n)
 {
+	unsigned long was_out = bin->nr_out;
 	unsigned int done = 0;
 
 	lockdep_assert_held(&bin->lock);
 	while (done < n)
 		done += give_to_run(bin, blocks + done, n - done);
+	count_out(bin, bin->nr_out - was_out);
 }
 
 /* One block, for a caller that cannot use a magazine. */
@@ -315,7 +326,13 @@ void pool_bin_free(const struct pool_place *place, void *block)
 
 static struct pool_run *any_run(struct pool_bin *bin)
 {
-	return hlist_entry_safe(bin->runs[0].first, struct pool_run, link) ?: fullest_run(bin);
+	unsigned int level;
+
+	for (level = 0; level <= POOL_PICKED_LEVEL; level++) {
+		if (!hlist_empty(&bin->runs[level]))
+			return hlist_entry(bin->runs[level].first, struct pool_run, link);
+	}
+	return NULL;
 }
 
 /* Makes up to @most runs idle. */
@@ -342,6 +359,7 @@ void pool_bin_reset(struct pool_bin *bin)
 	do {
 		pool_bin_lock(bin, &flags);
 		reset_runs(bin, runs_are_slow ? 1 : 64);
+		count_out(bin, -bin->nr_out);
 		bin->nr_out = 0;
 		bin->nr_free = 0;
 		left = bin->nr_runs;
@@ -358,7 +376,7 @@ void pool_bin_check_refs(struct pool_bin *bin)
 	unsigned long flags;
 
 	pool_bin_lock(bin, &flags);
-	for (level = 0; level <= POOL_FULLNESS_LEVELS; level++) {
+	for (level = 0; level <= POOL_PICKED_LEVEL; level++) {
 		hlist_for_each_entry(run, &bin->runs[level], link) {
 			if (!left)
 				break;

@@ -6,6 +6,7 @@
  *   page.c     the first level: runs from the page allocator, within the limit
  *   arena.c    the idle runs on one NUMA node
  *   bin.c      one class in one arena: its runs, and their free lists
+ *   pick.c     choosing runs that are to be emptied
  *   track.c    redzones and a record for each object of a checked pool
  *   owners.c   who has those objects
  */
@@ -18,6 +19,7 @@
 /* Larger chunks would be costly orders, and leave more of a small pool unused. */
 #define POOL_CHUNK_PAGES	PFN_UP(SZ_32K)
 #define POOL_FULLNESS_LEVELS	4
+#define POOL_PICKED_LEVEL	(POOL_FULLNESS_LEVELS + 1)
 
 /* One arena for each NUMA node, by its number, and then this one for the emergency reserves. */
 #define POOL_ARENA_RESERVE	nr_node_ids
@@ -28,7 +30,7 @@
  * @class: the class
  * @size: its block size
  * @arena: the arena
- * @runs: [0] those with nothing on their free list, then by level, fullest first
+ * @runs: [0] those with nothing on their free list, then by level, fullest first, then the picked
  * @carving: the newest run, while some of its blocks have never been handed out
  * @carve_next: the next of those, as a place in the class's struct pool_class_order
  * @carve_left: how many there are
@@ -36,6 +38,8 @@
  * @nr_free: blocks on free lists, and not yet carved
  * @nr_runs: runs
  * @nr_pages: their pages
+ * @picked_blocks: the capacity of the picked runs
+ * @picked_free: their part of @nr_free
  * @allocs: allocations that bypassed the magazines
  * @locks: times that @lock was taken
  *
@@ -47,7 +51,7 @@ struct pool_bin {
 	unsigned int size;
 	struct pool_arena *arena;
 
-	struct hlist_head runs[POOL_FULLNESS_LEVELS + 1];
+	struct hlist_head runs[POOL_PICKED_LEVEL + 1];
 	struct pool_run *carving;
 	unsigned int carve_next;
 	unsigned int carve_left;
@@ -56,6 +60,8 @@ struct pool_bin {
 	unsigned long nr_free;
 	unsigned long nr_runs;
 	unsigned long nr_pages;
+	unsigned long picked_blocks;
+	unsigned long picked_free;
 	u64 allocs;
 	u64 locks;
 };
@@ -109,6 +115,8 @@ struct pool_arena {
  * @held: pages, those being allocated included
  * @peak_held: the most that @held has been
  * @released: pages ever given back to the kernel
+ * @picked: pages of picked runs
+ * @out: bytes of the blocks that are out of their runs
  */
 struct pool_heap {
 	struct pool_base *base;
@@ -126,6 +134,8 @@ struct pool_heap {
 	atomic_long_t held ____cacheline_aligned_in_smp;
 	atomic_long_t peak_held;
 	atomic_long_t released;
+	atomic_long_t picked;
+	atomic_long_t out;
 };
 
 /**
@@ -311,9 +321,28 @@ void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n);
 void *pool_bin_alloc(struct pool_bin *bin, enum pool_fit fit);
 bool pool_bin_has_newest(const struct pool_place *place, const void *block);
 void pool_bin_free(const struct pool_place *place, void *block);
+void pool_bin_count_picked(struct pool_bin *bin, struct pool_run *run, long change);
 void pool_bin_reset(struct pool_bin *bin);
 void pool_bin_check_refs(struct pool_bin *bin);
 void pool_bin_disown(struct pool_bin *bin);
+
+static inline unsigned int pool_bin_run_capacity(struct pool_bin *bin, struct pool_run *run)
+{
+	return (u32)pool_run_bytes(run) / bin->size;
+}
+
+/* The index in bin->runs for a run with this many free blocks, unless it is picked. */
+static inline unsigned int pool_bin_level(unsigned int nr_free, unsigned int capacity)
+{
+	return DIV_ROUND_UP(nr_free * POOL_FULLNESS_LEVELS, capacity);
+}
+
+/* Does the bin seem to have a free block to give? Takes no lock. */
+static inline bool pool_bin_has_free(struct pool_bin *bin)
+{
+	/* A wrong answer costs a lock, or an eviction that comes a little early. */
+	return data_race(bin->nr_free > bin->picked_free);
+}
 
 static inline void pool_bin_lock(struct pool_bin *bin, unsigned long *flags)
 	__acquires(&bin->lock)
@@ -327,6 +356,12 @@ static inline void pool_bin_unlock(struct pool_bin *bin, unsigned long *flags)
 {
 	spin_unlock_irqrestore(&bin->lock, *flags);
 }
+
+/* pick.c */
+unsigned int pool_pick_run(struct pool_bin *bin, unsigned int level, bool moved);
+bool pool_pick_undo(struct pool_bin *bin);
+void pool_pick_undo_all(struct pool_heap *heap);
+unsigned long pool_pick_gain(struct pool_heap *heap);
 
 /* A sanitizer needs to see each object, so it makes every pool a checked one. */
 #define POOL_SANITIZED		(IS_ENABLED(CONFIG_KASAN_GENERIC) || IS_ENABLED(CONFIG_KMSAN) || \

@@ -78,6 +78,11 @@ static inline void pool_page_set_mark(struct page *page, unsigned int mark)
 	WRITE_ONCE(page->page_type, mark);
 }
 
+static inline bool pool_page_is_picked(const struct page *page)
+{
+	return pool_page_mark(page) & POOL_MARK_PICKED;
+}
+
 /* A large block starts a page, so that page's mark can say whether the block is in use. */
 static inline void pool_page_set_live(struct page *page, bool live)
 {

@@ -23,6 +23,8 @@ static void add_allocs(struct pool_census *census, unsigned int class, u64 alloc
 static void count_cpu(struct pool_census *census, struct pool_cpu *cpu, unsigned int class,
 		      unsigned int end)
 {
+	if (!READ_ONCE(cpu->classes))
+		return;
 	spin_lock(&cpu->lock);
 	for_each_set_bit_from(class, cpu->table.heap->classes, end) {
 		add_cached(census, class, pool_cpu_count(cpu, class));
@@ -87,13 +89,12 @@ size_t pool_census_in_use(struct pool_magazines *mags)
 	return pool_census_usable(mags, &census);
 }
 
-/* Bytes of all the blocks ever freed. Unlike a fall in live bytes, no allocation can hide it. */
 u64 pool_census_freed(struct pool_magazines *mags)
 {
 	struct pool_census census;
 
 	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
-	return census.alloc_bytes - census.live_bytes;
+	return pool_census_freed_of(&census);
 }
 
 /* The most bytes that can be free without having reached their runs. Takes no lock. */

@@ -148,7 +148,7 @@ static bool may_use_magazines(struct pool_cpu *cpu, struct pool_depot *depot)
 
 /*
  * Returns this CPU's magazines for the depot's class, or NULL if this context cannot use them.
- * First gives up any that are revoked, or smaller than the class's magazines now are.
+ * First gives up any that are revoked, or not of the capacity that the class now wants.
  */
 static struct pool_cpu_class *own_class(struct pool_cpu *cpu, struct pool_depot *depot)
 {
@@ -156,16 +156,18 @@ static struct pool_cpu_class *own_class(struct pool_cpu *cpu, struct pool_depot 
 
 	if (unlikely(!may_use_magazines(cpu, depot)))
 		return NULL;
-	if (unlikely(!cpu->classes))
+	if (unlikely(!cpu->classes)) {
 		WRITE_ONCE(cpu->classes, pool_meta_alloc(cpu->table.heap->base, CLASSES_BYTES,
 							 POOL_GFP_MAGAZINE, NUMA_NO_NODE));
-	if (unlikely(!cpu->classes))
-		return NULL;
+		if (!cpu->classes)
+			return NULL;
+		atomic_inc(&cpu->mags->nr_cpus);
+	}
 
 	own = &cpu->classes[depot->bin.class];
 	if (unlikely(test_bit(depot->bin.class, cpu->revoked)))
 		pool_cpu_empty(cpu, depot);
-	if (own->previous && own->previous->capacity < READ_ONCE(depot->sizing.capacity))
+	if (own->previous && own->previous->capacity != READ_ONCE(depot->sizing.capacity))
 		pool_magazine_discard(depot, &own->previous);
 	return own;
 }
@@ -194,11 +196,12 @@ bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block)
 	unsigned long flags;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	pool_sizing_cpu_ran_out(depot);
 	own = own_class(cpu, depot);
 	if (unlikely(!own))
 		goto unlock;
 
+	if (!block && !own->previous)
+		own->previous = pool_magazine_new(depot, true);
 	if (!own->previous || !own->previous->count)
 		own->previous = pool_depot_refill(depot, own->previous, fit);
 	if (own->previous && own->previous->count) {
@@ -224,12 +227,10 @@ static bool store(struct pool_depot *depot, void *block)
 	if (unlikely(!own))
 		goto unlock;
 
-	if (own->loaded)
-		pool_sizing_cpu_overflowed(depot);
 	if (own->previous && own->previous->count == own->previous->capacity)
 		own->previous = pool_depot_spill(depot, own->previous);
 	if (!own->previous)
-		own->previous = pool_magazine_new(depot);
+		own->previous = pool_magazine_new(depot, false);
 	if (own->previous) {
 		own->previous->blocks[++own->previous->count] = block;
 		load_previous(cpu, depot, own);
@@ -251,8 +252,7 @@ static bool previous_helps(struct pool_magazine *previous, void **top, const voi
 
 /*
  * Swaps the two magazines, if that is all that an allocation (@block is NULL) or a free needs.
- * It is the commonest miss, so it has this shortcut. Magazines that may still grow do not take
- * it, because the sizing policy has to hear of their misses.
+ * It is the commonest miss, so it has this shortcut.
  */
 bool pool_cpu_swap(struct pool_slot __percpu *slot, const void *block)
 {
@@ -268,7 +268,7 @@ bool pool_cpu_swap(struct pool_slot __percpu *slot, const void *block)
 	spin_lock_irqsave(&cpu->lock, flags);
 	previous = cpu->classes[class].previous;
 	/* A revoked class has no previous magazine, so this never reopens its slot. */
-	swap = previous && previous->full_size && pool_cpu_is_mine(cpu) &&
+	swap = previous && pool_cpu_is_mine(cpu) &&
 	       previous_helps(previous, read_top(cpu, class), block);
 	if (swap)
 		cpu->classes[class].previous = swap_loaded(cpu, class, previous);
@@ -283,6 +283,7 @@ bool pool_cpu_push(const struct pool_place *place, void *block)
 
 	preempt_disable();
 	pushed = pool_page_arena_id(place->page) == this_cpu_read(pool_cpu_nid) &&
+		 !pool_page_is_picked(place->page) &&
 		 pool_slot_push(pool_heap_slot(place->heap, place->class), block);
 	preempt_enable();
 	return pushed;
@@ -293,7 +294,7 @@ bool pool_cpu_free(const struct pool_place *place, void *block)
 {
 	if (pool_cpu_push(place, block))
 		return true;
-	if (!store(pool_depot_of(pool_place_bin(place)), block))
+	if (pool_page_is_picked(place->page) || !store(pool_depot_of(pool_place_bin(place)), block))
 		pool_bin_free(place, block);
 	return false;
 }
@@ -340,9 +341,10 @@ bool pool_cpu_had_newest(const struct pool_place *place, const void *block)
 }
 
 /* Is this CPU out of blocks of @class, and could it be given some from here? */
-bool pool_cpu_needs_load(struct pool_heap *heap, unsigned int class)
+bool pool_cpu_needs_load(struct pool_magazines *mags, unsigned int class)
 {
 	void *newest;
 
-	return pool_sizing_allows_magazines(heap, class) && peek(heap, class, &newest) && !newest;
+	return pool_sizing_allows_magazines(mags, class) && peek(mags->heap, class, &newest) &&
+	       !newest;
 }

@@ -7,9 +7,6 @@
 #include "magazine.h"
 #include "../base/trace.h"
 
-/* How many magazines a caller that cannot sleep flushes at most. */
-#define ATOMIC_FLUSHES	16
-
 /* The depot, and so the bin, of @class in @arena. Returns NULL if it cannot be made. */
 struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena *arena,
 				  unsigned int class, gfp_t gfp)
@@ -27,8 +24,11 @@ struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena
 		return NULL;
 	depot->mags = mags;
 	pool_sizing_init(&depot->sizing, class);
-	if (!pool_bin_install(&depot->bin, arena, class))
+	atomic_inc(&mags->nr_depots);
+	if (!pool_bin_install(&depot->bin, arena, class)) {
+		atomic_dec(&mags->nr_depots);
 		pool_meta_free(mags->heap->base, depot, sizeof(*depot));
+	}
 	return pool_depot_of(pool_arena_bin(arena, class));
 }
 
@@ -52,6 +52,7 @@ static void deposit(struct pool_depot *depot, struct pool_magazine *mag)
 	lockdep_assert_held(&depot->bin.lock);
 	push(&depot->full, mag);
 	depot->nr_blocks += mag->count;
+	atomic_long_add(mag->count * depot->bin.size, &depot->mags->in_depots);
 }
 
 static struct pool_magazine *withdraw(struct pool_depot *depot)
@@ -61,6 +62,7 @@ static struct pool_magazine *withdraw(struct pool_depot *depot)
 	lockdep_assert_held(&depot->bin.lock);
 	if (mag) {
 		depot->nr_blocks -= mag->count;
+		atomic_long_sub(mag->count * depot->bin.size, &depot->mags->in_depots);
 		depot->low = min(depot->low, depot->nr_blocks);
 	}
 	return mag;
@@ -76,7 +78,7 @@ struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_ma
 	unsigned long flags;
 
 	if (!mag && !READ_ONCE(depot->full))
-		mag = pool_magazine_new(depot);
+		mag = pool_magazine_new(depot, false);
 
 	pool_bin_lock(&depot->bin, &flags);
 	if (depot->full) {
@@ -137,17 +139,18 @@ static unsigned int flush_one(struct pool_depot *depot)
  */
 bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, bool may_sleep)
 {
-	unsigned int budget = may_sleep ? UINT_MAX : ATOMIC_FLUSHES;
+	unsigned long budget = may_sleep ? ULONG_MAX : POOL_ATOMIC_BLOCKS, flushed = 0;
 	struct pool_bin *bin;
-	bool flushed = false;
 
+	if (!atomic_long_read(&mags->in_depots))
+		return false;
 	for_each_pool_bin(bin, mags->heap) {
 		if (nid != NUMA_NO_NODE && nid != bin->arena->id)
 			continue;
 		while (READ_ONCE(pool_depot_of(bin)->full)) {
-			if (pool_arena_idle_pages(mags->heap, nid) >= goal || !budget--)
+			if (pool_arena_idle_pages(mags->heap, nid) >= goal || flushed >= budget)
 				return flushed;
-			flushed |= flush_one(pool_depot_of(bin));
+			flushed += flush_one(pool_depot_of(bin));
 			if (may_sleep)
 				cond_resched();
 		}
@@ -180,6 +183,17 @@ void pool_depot_free_empties(struct pool_magazines *mags)
 		free_empties(pool_depot_of(bin));
 }
 
+/* A CPU has given up @blocks that it was not using. */
+void pool_depot_note_unused(struct pool_depot *depot, unsigned int blocks)
+{
+	unsigned long flags;
+
+	pool_bin_lock(&depot->bin, &flags);
+	pool_sizing_unused(depot, blocks);
+	pool_sizing_spilled(depot, blocks);
+	pool_bin_unlock(&depot->bin, &flags);
+}
+
 /* Gives up the magazines that no CPU has needed since the last call. May sleep. */
 void pool_depot_decay(struct pool_depot *depot)
 {
@@ -189,7 +203,7 @@ void pool_depot_decay(struct pool_depot *depot)
 	pool_bin_lock(&depot->bin, &flags);
 	unused = depot->low;
 	depot->low = depot->nr_blocks;
-	pool_sizing_decay(depot, unused);
+	pool_sizing_unused(depot, unused);
 	pool_bin_unlock(&depot->bin, &flags);
 
 	for (; unused && (blocks = flush_one(depot)); unused = pool_excess(unused, blocks))

@@ -78,6 +78,8 @@ static bool drain_classes(struct pool_magazines *mags, unsigned int id, pool_dra
 	bool revoked = false;
 	unsigned int class;
 
+	if (!READ_ONCE(per_cpu_ptr(mags->cpu, id)->classes))
+		return false;
 	for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES)
 		revoked |= pool_drain_class(mags, id, class, step);
 	return revoked;
@@ -153,6 +155,9 @@ static void drain_cpu(struct pool_magazines *mags, unsigned int id)
 	struct visit visit = { .mags = mags };
 	pool_drain_step *step;
 
+	/* The CPU that we are on needs no IPI. If we migrate, that leaves more for the loop. */
+	if (id == raw_smp_processor_id())
+		drain_classes(mags, id, pool_drain_own);
 	for (step = revoke; drain_classes(mags, id, step); step = discard_revoked) {
 		/* The call fails for an offline CPU, which is in no push or pop. */
 		while (!smp_call_function_single(id, close_revoked, &visit, true) && visit.busy)
@@ -160,18 +165,28 @@ static void drain_cpu(struct pool_magazines *mags, unsigned int id)
 	}
 }
 
-/* Each failing atomic allocation comes here, so a class with no magazine must cost no lock. */
+/*
+ * For a caller that cannot sleep, so the work is bounded. Large blocks come first, since fewer of
+ * them empty a run.
+ */
 static void drain_this_cpu(struct pool_magazines *mags)
 {
-	unsigned int id = raw_smp_processor_id(), class;
-	struct pool_cpu_class *classes = READ_ONCE(per_cpu_ptr(mags->cpu, id)->classes);
+	unsigned int id = raw_smp_processor_id(), class = POOL_NR_CLASSES;
+	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
+	long budget = POOL_ATOMIC_BLOCKS, blocks;
+	unsigned long flags;
 
-	if (!classes)
-		return;
-	for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES) {
+	while (class-- && budget > 0 && READ_ONCE(cpu->classes)) {
 		/* A stale answer only costs a lock, or misses blocks that came after the call. */
-		if (data_race(classes[class].loaded || classes[class].previous))
+		if (!data_race(cpu->classes[class].loaded || cpu->classes[class].previous))
+			continue;
+		spin_lock_irqsave(&cpu->lock, flags);
+		blocks = pool_cpu_count(cpu, class);
+		spin_unlock_irqrestore(&cpu->lock, flags);
+		if (blocks && blocks <= 2 * POOL_ATOMIC_BLOCKS) {
 			pool_drain_class(mags, id, class, pool_drain_own);
+			budget -= blocks + POOL_ATOMIC_BLOCKS / 16;
+		}
 	}
 }
 
@@ -186,9 +201,21 @@ static bool is_isolated(unsigned int id)
 	return isolated;
 }
 
+/* The wait and the second look, for CPUs that get no IPI. A slot that reopens is left to decay. */
+static void finish_quietly(struct pool_magazines *mags)
+{
+	unsigned int id;
+
+	synchronize_rcu();
+	for_each_possible_cpu(id)
+		drain_classes(mags, id, discard_revoked);
+	mags->revoked_at = start_poll_synchronize_rcu();
+}
+
 /* Drains the CPUs within @reach that keep blocks of NUMA node @nid, or of any. */
 void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid)
 {
+	bool revoked = false;
 	unsigned int id;
 
 	if (reach == POOL_THIS_CPU) {
@@ -198,13 +225,19 @@ void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid
 
 	lockdep_assert_held(&mags->drain_mutex);
 	for_each_possible_cpu(id) {
-		if (nid != NUMA_NO_NODE && nid != cpu_nid(id))
+		if (!READ_ONCE(per_cpu_ptr(mags->cpu, id)->classes) ||
+		    (nid != NUMA_NO_NODE && nid != cpu_nid(id)))
 			continue;
-		if (reach == POOL_ALL_CPUS || (reach == POOL_HOUSEKEEPING && !is_isolated(id)) ||
-		    !cpu_online(id))
+		if (reach == POOL_ALL_CPUS || !cpu_online(id) ||
+		    (reach != POOL_OFFLINE_CPUS &&
+		     (id == raw_smp_processor_id() || !is_isolated(id))))
 			drain_cpu(mags, id);
+		else if (reach == POOL_QUIETLY)
+			revoked |= drain_classes(mags, id, revoke);
 		cond_resched();
 	}
+	if (revoked)
+		finish_quietly(mags);
 }
 
 /* A slot is unused if neither its count of pops nor its length has changed since the last decay. */
@@ -214,10 +247,13 @@ static void revoke_if_unused(struct pool_cpu *cpu, struct pool_depot *depot)
 	struct pool_magazine *mag = cpu->classes[class].loaded;
 	u16 digest = pool_cpu_pops(cpu, class) * 1021 + pool_cpu_count(cpu, class);
 
-	if (!mag || mag->seen == digest)
-		revoke(cpu, depot);
-	else
+	if (mag && mag->seen != digest) {
 		mag->seen = digest;
+		return;
+	}
+	if (mag && !test_bit(class, cpu->revoked))
+		pool_depot_note_unused(depot, mag->capacity);
+	revoke(cpu, depot);
 }
 
 /* Frees the magazines that the last call revoked, and revokes those unused since then. */

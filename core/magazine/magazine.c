@@ -56,21 +56,22 @@ static void count(struct pool_depot *depot, struct pool_magazine *mag, long chan
 	atomic_long_add(change * mag->capacity * depot->bin.size, &depot->mags->capacity);
 }
 
-/* Returns an empty magazine, or NULL if the class may have none or slab has no memory. */
-struct pool_magazine *pool_magazine_new(struct pool_depot *depot)
+/*
+ * Returns an empty magazine, or NULL if the budget has no room for it or slab no memory. One that
+ * is @essential, because pool_alloc_nolock() has nothing else, is let past the budget.
+ */
+struct pool_magazine *pool_magazine_new(struct pool_depot *depot, bool essential)
 {
-	unsigned int capacity = READ_ONCE(depot->sizing.capacity);
+	unsigned int capacity = pool_sizing_capacity(depot);
 	struct pool_magazine *mag;
 
-	if (!pool_sizing_allows_magazines(depot->mags->heap, depot->bin.class))
+	if (!pool_sizing_allows_magazines(depot->mags, depot->bin.class) ||
+	    (!essential && !pool_sizing_may_add(depot->mags, capacity * depot->bin.size)))
 		return NULL;
 	mag = kmem_cache_alloc(slab_for(capacity), POOL_GFP_MAGAZINE);
 	if (!mag)
 		return NULL;
-	*mag = (struct pool_magazine){
-		.capacity = capacity,
-		.full_size = !pool_sizing_may_grow(depot),
-	};
+	*mag = (struct pool_magazine){ .capacity = capacity };
 	mag->blocks[0] = NULL;
 	memset(mag->blocks + 1, POISON_FREE, capacity * sizeof(void *));
 	mag->blocks[capacity + 1] = NULL;
@@ -110,9 +111,11 @@ void pool_magazine_discard(struct pool_depot *depot, struct pool_magazine **mag)
 
 	if (!*mag)
 		return;
-	pool_bin_lock(&depot->bin, &flags);
-	pool_magazine_empty(depot, *mag);
-	pool_bin_unlock(&depot->bin, &flags);
+	if ((*mag)->count) {
+		pool_bin_lock(&depot->bin, &flags);
+		pool_magazine_empty(depot, *mag);
+		pool_bin_unlock(&depot->bin, &flags);
+	}
 	pool_magazine_free(depot, *mag);
 	*mag = NULL;
 }

@@ -23,6 +23,9 @@
 /* A pool that holds no more pages than this keeps its magazines, however long it idles. */
 #define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
 
+/* About how many blocks a caller that cannot sleep sends back to their runs in one go. */
+#define POOL_ATOMIC_BLOCKS	128
+
 /* A free may need a magazine, so this neither waits nor wakes kswapd. It can do without one. */
 #define POOL_GFP_MAGAZINE	(__GFP_NOWARN | __GFP_NOMEMALLOC)
 
@@ -32,7 +35,6 @@
  * @count: how many blocks. While a slot points into the magazine, only the slot knows.
  * @capacity: the most that fit
  * @seen: a digest of the slot, as decay last saw it
- * @full_size: no larger magazine was allowed when this one was made
  * @blocks: NULL, then @capacity entries with the newest block last, then NULL. No entry is NULL,
  *	in use or not, so the inline paths find both ends without a count.
  */
@@ -41,24 +43,19 @@ struct pool_magazine {
 	u16 count;
 	u16 capacity;
 	u16 seen;
-	bool full_size;
 	void *blocks[];
 };
 
 /**
  * struct pool_sizing - how much one class in one arena may keep
- * @capacity: that of new magazines; grows without the lock
- * @overflowed: a CPU has run out of room since one last ran out of blocks
- * @earned: progress toward the next @capacity
- * @depot_room: the most blocks that the depot may take
+ * @quota: blocks; see sizing.c
  * @spilled: blocks that went back to their runs for lack of room, and were not yet missed
+ * @capacity: what its magazines should hold, as last worked out
  */
 struct pool_sizing {
-	unsigned int capacity;
-	bool overflowed;
-	u16 earned;
-	unsigned int depot_room;
+	unsigned int quota;
 	unsigned int spilled;
+	unsigned int capacity;
 };
 
 /**
@@ -97,7 +94,7 @@ struct pool_cpu_class {
  * @mags: the owner
  * @lock: covers the next three
  * @classes: the magazines behind the slots; made on first use
- * @shed_paid: how many of the slots' pops have been spent on shedding
+ * @allocs_judged: how many of the slots' pops have gone to show that blocks were unused
  * @revoked: classes whose slot another CPU has closed, to take the loaded magazine
  * @wanted: classes that pool_alloc_nolock() has run out of
  * @refill: loads those
@@ -107,7 +104,7 @@ struct pool_cpu {
 	struct pool_magazines *mags;
 	spinlock_t lock;	/* see above */
 	struct pool_cpu_class *classes;
-	unsigned long shed_paid;
+	unsigned long allocs_judged;
 	DECLARE_BITMAP(revoked, POOL_NR_CLASSES);
 	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
 	struct irq_work refill;
@@ -118,7 +115,11 @@ struct pool_cpu {
  * @heap: the layer below
  * @cpu: per-CPU state
  * @quarantine: NULL unless the pool is checked
+ * @budget: the most that @capacity may be
+ * @nr_cpus: CPUs that have had a magazine
+ * @nr_depots: depots
  * @capacity: bytes of blocks that all magazines could hold
+ * @in_depots: bytes of the blocks in depots
  * @drain_mutex: one task at a time takes other CPUs' magazines, or gives pages back
  * @census_lock: keeps a census from seeing blocks that a drain has in transit
  * @revoked_at: RCU's state when decay last revoked a magazine
@@ -127,8 +128,12 @@ struct pool_magazines {
 	struct pool_heap *heap;
 	struct pool_cpu __percpu *cpu;
 	struct pool_quarantine *quarantine;
+	size_t budget;
+	atomic_t nr_cpus;
+	atomic_t nr_depots;
 
 	atomic_long_t capacity ____cacheline_aligned_in_smp;
+	atomic_long_t in_depots;
 	struct mutex drain_mutex;	/* see above */
 	spinlock_t census_lock;		/* see above */
 	unsigned long revoked_at;
@@ -141,15 +146,16 @@ static inline struct pool_depot *pool_depot_of(struct pool_bin *bin)
 
 /* sizing.c */
 void pool_sizing_init(struct pool_sizing *sizing, unsigned int class);
-bool pool_sizing_allows_magazines(struct pool_heap *heap, unsigned int class);
-bool pool_sizing_may_grow(struct pool_depot *depot);
+void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit);
+bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class);
+bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes);
+unsigned int pool_sizing_capacity(struct pool_depot *depot);
 unsigned int pool_sizing_needed(struct pool_depot *depot);
 bool pool_sizing_depot_has_room(struct pool_depot *depot);
-void pool_sizing_cpu_overflowed(struct pool_depot *depot);
-void pool_sizing_cpu_ran_out(struct pool_depot *depot);
-void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks);
-void pool_sizing_decay(struct pool_depot *depot, unsigned int unused);
+void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
+void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks);
+bool pool_sizing_finds_unused(struct pool_cpu *cpu, unsigned long allocs, unsigned long blocks);
 
 /* The capacities that magazines are made in. Each makes an odd number of cache lines. */
 #define POOL_MAGAZINE_MAX		500U
@@ -158,7 +164,7 @@ void pool_sizing_decay(struct pool_depot *depot, unsigned int unused);
 /* magazine.c */
 int pool_magazine_init(void);
 void pool_magazine_exit(void);
-struct pool_magazine *pool_magazine_new(struct pool_depot *depot);
+struct pool_magazine *pool_magazine_new(struct pool_depot *depot, bool essential);
 void pool_magazine_free(struct pool_depot *depot, struct pool_magazine *mag);
 void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit);
 void pool_magazine_empty(struct pool_depot *depot, struct pool_magazine *mag);
@@ -173,8 +179,15 @@ struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_ma
 struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_magazine *mag);
 bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, bool may_sleep);
 void pool_depot_free_empties(struct pool_magazines *mags);
+void pool_depot_note_unused(struct pool_depot *depot, unsigned int blocks);
 void pool_depot_decay(struct pool_depot *depot);
 void pool_depot_forget(struct pool_depot *depot);
+
+/* Does the depot or its bin seem to have a block to give? Takes no lock. */
+static inline bool pool_depot_has_free(struct pool_depot *depot)
+{
+	return READ_ONCE(depot->full) || pool_bin_has_free(&depot->bin);
+}
 
 /* cpu.c */
 /* The top of a closed slot: a stack that is both empty and full. */
@@ -189,7 +202,7 @@ void pool_cpu_exit(struct pool_magazines *mags);
 size_t pool_cpu_count(struct pool_cpu *cpu, unsigned int class);
 bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block);
 bool pool_cpu_swap(struct pool_slot __percpu *slot, const void *block);
-bool pool_cpu_needs_load(struct pool_heap *heap, unsigned int class);
+bool pool_cpu_needs_load(struct pool_magazines *mags, unsigned int class);
 bool pool_cpu_push(const struct pool_place *place, void *block);
 bool pool_cpu_free(const struct pool_place *place, void *block);
 bool pool_cpu_has_newest(const struct pool_place *place, const void *block);
@@ -230,7 +243,8 @@ static inline void pool_magazine_note_top(struct pool_magazine *mag, void **top)
 enum pool_reach {
 	POOL_THIS_CPU,		/* does not sleep */
 	POOL_OFFLINE_CPUS,
-	POOL_HOUSEKEEPING,	/* all CPUs but the isolated */
+	POOL_HOUSEKEEPING,	/* the caller's own CPU, and those that are not isolated */
+	POOL_QUIETLY,		/* the isolated too, with a grace period in place of an IPI */
 	POOL_ALL_CPUS,
 };
 
@@ -281,5 +295,17 @@ size_t pool_census_usable(struct pool_magazines *mags, const struct pool_census 
 size_t pool_census_in_use(struct pool_magazines *mags);
 u64 pool_census_freed(struct pool_magazines *mags);
 size_t pool_census_most_cached(struct pool_magazines *mags);
+
+/* Bytes of all the blocks ever freed. Unlike a fall in live bytes, no allocation can hide it. */
+static inline u64 pool_census_freed_of(const struct pool_census *census)
+{
+	return census->alloc_bytes - census->live_bytes;
+}
+
+/* Bytes of the blocks that are live, or kept by a CPU. Takes no lock. */
+static inline size_t pool_census_on_cpus(struct pool_magazines *mags)
+{
+	return pool_excess(atomic_long_read(&mags->heap->out), atomic_long_read(&mags->in_depots));
+}
 
 #endif /* _POOL_MAGAZINE_H */

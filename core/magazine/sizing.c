@@ -1,92 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How many free blocks a class may keep in its magazines and its depot.
+ * The sizing policy: how many free blocks may be kept out of the runs.
  *
- * Both grow only for a class that needs blocks again after it had no room for them: first
- * the magazines, and at their full size the depot. Memory that is freed once and for all
- * therefore goes straight back to its runs.
+ * Each class in each arena has one number, its quota of blocks. It starts at one SGI refill.
+ *
+ *   - It rises by the blocks that are fetched back from the runs after being spilled to them.
+ *   - It falls by the blocks that sit unused, at each decay and before the pool grows.
+ *
+ * A magazine holds the quota, up to a ceiling, and the depot holds the rest. Memory that is freed
+ * once and for all thus goes straight to its runs, while a working set stays in magazines.
+ *
+ * Whatever the quotas, all of a pool's magazines together fit in one budget of bytes. Half of it is
+ * shared out equally among the CPUs and classes in use, so idle CPUs cost nothing.
  */
 
 #include "magazine.h"
 
+#define BUDGET_SHARE_OF_LIMIT	4
+#define BUDGET_SHARE_OF_RAM	8
+#define MAX_QUOTA		SZ_256K	/* 2 MiB of pointers */
 #define MAX_MAGAZINE_BYTES	SZ_512K
 #define MAX_LARGE_MAGAZINE	16	/* where MAX_MAGAZINE_BYTES would allow fewer */
-#define EARNED_PER_MISS		8
-#define MAGAZINE_SHARE		16	/* of a limit */
-#define MAGAZINE_SHARE_OF_RAM	64	/* split among the CPUs */
-#define MAX_DEPOT		SZ_256K	/* 2 MiB of pointers */
-#define DEPOT_SHARE		4
-#define DEPOT_SHARE_OF_RAM	16
+/* A block is unused once its CPU has made this many allocations for each block that it keeps. */
+#define UNUSED_AFTER		4
+/* How many such verdicts a CPU can save up by not growing. */
+#define SAVED_VERDICTS		16
 
-void pool_sizing_init(struct pool_sizing *sizing, unsigned int class)
+/* @limit is the lower of the pool's limits, in bytes, or 0. */
+void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
 {
-	sizing->capacity = pool_class_refill(class);
-}
+	u64 of_ram = (u64)totalram_pages() * (PAGE_SIZE / BUDGET_SHARE_OF_RAM);
 
-/* How many blocks of @class fit in a @share of the limit, and in @ram pages. */
-static unsigned long blocks_within(struct pool_heap *heap, unsigned int class, unsigned int share,
-				   unsigned long ram)
-{
-	unsigned long pages = min3(pool_heap_limit(heap) / share, ram, LONG_MAX / PAGE_SIZE);
-
-	return (pages << PAGE_SHIFT) / pool_class_size(class);
+	WRITE_ONCE(mags->budget, min_t(u64, (limit ?: SIZE_MAX) / BUDGET_SHARE_OF_LIMIT, of_ram));
 }
 
 /* One very large block on each CPU can be more than a pool should leave idle. */
-bool pool_sizing_allows_magazines(struct pool_heap *heap, unsigned int class)
+bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class)
 {
-	return pool_class_size(class) <= POOL_REFILL_BYTES ||
-	       blocks_within(heap, class, MAGAZINE_SHARE, ULONG_MAX);
+	return pool_class_size(class) <= max_t(size_t, POOL_REFILL_BYTES,
+					       READ_ONCE(mags->budget) / 4);
 }
 
-static unsigned int next_capacity(struct pool_depot *depot)
+/* Is there room in the budget for a magazine that holds @bytes? */
+bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes)
+{
+	return atomic_long_read(&mags->capacity) + bytes <= READ_ONCE(mags->budget);
+}
+
+/* Works out what the class's magazines should hold now. Needs no lock. */
+unsigned int pool_sizing_capacity(struct pool_depot *depot)
 {
 	static const unsigned int capacities[] = POOL_MAGAZINE_CAPACITIES;
-	unsigned long capacity = READ_ONCE(depot->sizing.capacity), most;
-	const unsigned int *next = capacities;
+	unsigned int capacity = READ_ONCE(depot->sizing.quota), size = depot->bin.size, i = 0;
+	struct pool_magazines *mags = depot->mags;
+	size_t share;
 
-	if (capacity == POOL_MAGAZINE_MAX)
-		return capacity;
-	while (*next <= capacity)
-		next++;
-	most = clamp_t(unsigned long, MAX_MAGAZINE_BYTES / depot->bin.size, MAX_LARGE_MAGAZINE,
-		       *next);
-	return max(capacity, min(most, blocks_within(depot->mags->heap, depot->bin.class,
-						     MAGAZINE_SHARE, totalram_pages() /
-						     MAGAZINE_SHARE_OF_RAM / nr_cpu_ids)));
-}
-
-bool pool_sizing_may_grow(struct pool_depot *depot)
-{
-	return next_capacity(depot) > READ_ONCE(depot->sizing.capacity);
-}
-
-/* Larger magazines cost memory, so the capacity rises only once enough misses have added up. */
-static void earn(struct pool_depot *depot, unsigned int entries)
-{
-	struct pool_sizing *sizing = &depot->sizing;
-	unsigned int earned = READ_ONCE(sizing->earned) + entries;
-
-	if (earned >= READ_ONCE(sizing->capacity)) {
-		WRITE_ONCE(sizing->capacity, next_capacity(depot));
-		earned = 0;
+	/* Round up to what its memory holds anyway. That also keeps the capacity from jittering. */
+	if (capacity > pool_class_refill(depot->bin.class)) {
+		while (capacities[i] < min(capacity, POOL_MAGAZINE_MAX))
+			i++;
+		capacity = min(capacities[i], (unsigned int)roundup_pow_of_two(capacity));
 	}
-	WRITE_ONCE(sizing->earned, earned);
+
+	/* Two magazines for each class on each CPU, in half of the budget. */
+	share = READ_ONCE(mags->budget) / 4 /
+		(max(atomic_read(&mags->nr_cpus), 1) * atomic_read(&mags->nr_depots));
+	share = min(share, max_t(size_t, MAX_MAGAZINE_BYTES, MAX_LARGE_MAGAZINE * size));
+	capacity = clamp_t(size_t, share / size, 1, capacity);
+
+	if (capacity != READ_ONCE(depot->sizing.capacity))
+		WRITE_ONCE(depot->sizing.capacity, capacity);
+	return capacity;
 }
 
-void pool_sizing_cpu_overflowed(struct pool_depot *depot)
+void pool_sizing_init(struct pool_sizing *sizing, unsigned int class)
 {
-	if (pool_sizing_may_grow(depot))
-		WRITE_ONCE(depot->sizing.overflowed, true);
+	sizing->quota = pool_class_refill(class);
 }
 
-/* A CPU that runs out of blocks after one ran out of room would have gained by more room. */
-void pool_sizing_cpu_ran_out(struct pool_depot *depot)
+static void set_quota(struct pool_depot *depot, unsigned int quota)
 {
-	if (!READ_ONCE(depot->sizing.overflowed))
-		return;
-	WRITE_ONCE(depot->sizing.overflowed, false);
-	earn(depot, EARNED_PER_MISS);
+	lockdep_assert_held(&depot->bin.lock);
+	WRITE_ONCE(depot->sizing.quota,
+		   clamp_t(unsigned int, quota, pool_class_refill(depot->bin.class), MAX_QUOTA));
+	pool_sizing_capacity(depot);
+}
+
+/* @blocks went back to their runs, for lack of room here. */
+void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks)
+{
+	lockdep_assert_held(&depot->bin.lock);
+	depot->sizing.spilled = min_t(unsigned int, depot->sizing.spilled + blocks, MAX_QUOTA);
+}
+
+/* @blocks had to come from the runs. If they had been spilled, more room would have saved that. */
+void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks)
+{
+	unsigned int missed = min(blocks, depot->sizing.spilled);
+
+	depot->sizing.spilled -= missed;
+	set_quota(depot, depot->sizing.quota + missed);
+}
+
+/* @blocks sat here unused. What was spilled long ago says as little about the future. */
+void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks)
+{
+	depot->sizing.spilled /= 2;
+	set_quota(depot, pool_excess(depot->sizing.quota, blocks));
 }
 
 /*
@@ -95,52 +115,36 @@ void pool_sizing_cpu_ran_out(struct pool_depot *depot)
  */
 unsigned int pool_sizing_needed(struct pool_depot *depot)
 {
-	unsigned long small = min_t(unsigned long, depot->bin.nr_out / 8,
-				    POOL_REFILL_BYTES / depot->bin.size);
-
-	return max_t(unsigned long, depot->sizing.spilled + 1, small);
+	return max_t(unsigned long, depot->sizing.spilled + 1, depot->bin.nr_out / 8);
 }
 
-/* While much of a class's memory is free blocks, more must reach their runs for any to empty. */
+/* May the depot take one more full magazine? */
 bool pool_sizing_depot_has_room(struct pool_depot *depot)
 {
-	return depot->nr_blocks < depot->sizing.depot_room &&
-	       depot->bin.nr_free <= depot->bin.nr_out / 4 + PAGE_ALIGN(SZ_16K) / POOL_GRAIN;
-}
-
-void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks)
-{
-	lockdep_assert_held(&depot->bin.lock);
-	if (depot->sizing.spilled < MAX_DEPOT)
-		depot->sizing.spilled += blocks;
-}
-
-/* @blocks had to come from the runs. If they had been spilled, more room would have saved that. */
-void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks)
-{
-	struct pool_sizing *sizing = &depot->sizing;
-	unsigned int missed = min(blocks, sizing->spilled);
+	struct pool_magazines *mags = depot->mags;
 	struct pool_bin *bin = &depot->bin;
 
-	lockdep_assert_held(&bin->lock);
-	sizing->spilled -= missed;
-	if (missed && pool_sizing_may_grow(depot))
-		earn(depot, (missed + sizing->spilled) / 2);
-	else if (missed)
-		sizing->depot_room = min3(sizing->depot_room + missed + 0UL, MAX_DEPOT + 0UL,
-					  blocks_within(depot->mags->heap, bin->class, DEPOT_SHARE,
-							totalram_pages() / DEPOT_SHARE_OF_RAM));
-
-	/* A class that only grows never spills, but it too does better with a chunk at a time. */
-	if (blocks == READ_ONCE(sizing->capacity) && blocks <= bin->nr_out / 8 &&
-	    blocks * bin->size < POOL_REFILL_BYTES)
-		earn(depot, blocks);
+	/* While much of a class is free blocks, more must reach their runs for any to empty. */
+	if (bin->nr_free > bin->nr_out / 4 + PAGE_ALIGN(SZ_16K) / POOL_GRAIN)
+		return false;
+	/* Leave a quarter of the budget for CPUs that have no magazine yet. */
+	return depot->nr_blocks + READ_ONCE(depot->sizing.capacity) < depot->sizing.quota &&
+	       (depot->empty || pool_sizing_may_add(mags, READ_ONCE(mags->budget) / 4));
 }
 
-/* @unused blocks have sat in the depot since the last decay. */
-void pool_sizing_decay(struct pool_depot *depot, unsigned int unused)
+/*
+ * The pool is about to grow while @cpu, which has made @allocs allocations, keeps @blocks of
+ * other classes. Are those unused? Classes that take turns quickly never are, so they get room
+ * for all their blocks; and the cost of giving blocks up is bounded for each allocation.
+ */
+bool pool_sizing_finds_unused(struct pool_cpu *cpu, unsigned long allocs, unsigned long blocks)
 {
-	lockdep_assert_held(&depot->bin.lock);
-	depot->sizing.depot_room = pool_excess(depot->sizing.depot_room, unused);
-	depot->sizing.spilled /= 2;
+	unsigned long needed = blocks * UNUSED_AFTER;
+	unsigned long since = min(allocs - cpu->allocs_judged, needed * SAVED_VERDICTS);
+
+	lockdep_assert_held(&cpu->lock);
+	if (!blocks || since < needed)
+		return false;
+	cpu->allocs_judged = allocs - since + needed;
+	return true;
 }

@@ -1,35 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reclaim callbacks: the SGI out-of-memory handler, in a loop that ends.
+ * A client's callbacks: registering them, and making one call.
  *
- * A callback runs with no lock of the pool held, and never twice at once in one task. The loop
- * does not trust what it returns, and goes on only while the pool's live bytes fall.
+ * A callback runs with no lock of the pool held. One task never runs a reclaimer twice at once,
+ * though several tasks may. Unregistering waits for the calls that are under way.
  */
 
 #include "reclaim.h"
 #include "../base/trace.h"
 
-/*
- * A round ends when each callback has been called once without effect. We promise at most 16
- * such calls, and leave half for those that seem to work because another task freed something.
- */
-#define MAX_ROUNDS	8
-/* The demand doubles, up to this, while what the callbacks free is of no use. */
-#define MAX_DEMAND	SZ_1M
-
-struct progress {
-	struct pool_reclaim *reclaim;
-	struct pool_demand *demand;
-	bool started;		/* a callback has been called */
-	size_t start;		/* live bytes before that */
-	size_t lowest;
-	unsigned long deadline;	/* for waiting on deferred frees */
-	bool hopeful;		/* another round might bring more */
-};
+#define KNOWN_FLAGS	(POOL_RECLAIM_ATOMIC | POOL_RECLAIM_LIMIT_ONLY)
 
 /* The calls of all pools' callbacks that may sleep, and so may create or destroy a pool. */
 static DEFINE_SPINLOCK(sleepers_lock);
 static LIST_HEAD(sleepers);
+
+void pool_callback_init(struct pool_callbacks *callbacks)
+{
+	spin_lock_init(&callbacks->lock);
+	INIT_LIST_HEAD(&callbacks->list);
+	INIT_LIST_HEAD(&callbacks->running);
+	INIT_LIST_HEAD(&callbacks->growing);
+	init_waitqueue_head(&callbacks->wait);
+}
 
 /* Is this task in reclaim or in any pool's callback, where it holds locks that it cannot know? */
 bool pool_callback_in_any_reclaim(void)
@@ -44,41 +37,15 @@ bool pool_callback_in_any_reclaim(void)
 	return found;
 }
 
-static size_t invoke(struct pool_call *call, size_t bytes, gfp_t gfp)
-{
-	struct pool_reclaimer *reclaimer = call->reclaimer;
-
-	if (!gfpflags_allow_blocking(gfp))
-		return reclaimer->reclaim(reclaimer, bytes, gfp);
-
-	spin_lock(&sleepers_lock);
-	list_add(&call->sleeper_link, &sleepers);
-	spin_unlock(&sleepers_lock);
-	bytes = reclaimer->reclaim(reclaimer, bytes, gfp);
-	spin_lock(&sleepers_lock);
-	list_del(&call->sleeper_link);
-	spin_unlock(&sleepers_lock);
-	return bytes;
-}
-
-void pool_callback_init(struct pool_callbacks *callbacks)
-{
-	spin_lock_init(&callbacks->lock);
-	INIT_LIST_HEAD(&callbacks->list);
-	INIT_LIST_HEAD(&callbacks->running);
-	INIT_LIST_HEAD(&callbacks->growing);
-	init_waitqueue_head(&callbacks->wait);
-}
-
 /*
- * While a task asks the kernel for the pool's pages, the shrinker runs no callback in that
- * task. The slow path runs them itself, and so can keep to the promised number of calls.
+ * While a task asks the kernel for the pool's pages, the shrinker runs no callback in that task.
+ * The slow path runs them itself, and so can keep to the promised number of calls.
  */
 void pool_callback_begin_growth(struct pool_callbacks *callbacks, struct pool_call *call,
 				gfp_t gfp)
 {
 	call->task = NULL;
-	if (!gfpflags_allow_blocking(gfp) || !pool_callback_any(callbacks))
+	if (!gfpflags_allow_blocking(gfp) || !READ_ONCE(callbacks->jobs))
 		return;
 	call->task = current;
 	spin_lock_irq(&callbacks->lock);
@@ -133,9 +100,22 @@ bool pool_callback_is_running_here(struct pool_callbacks *callbacks)
 	return running;
 }
 
-/* Starts a call of the first callback from *@serial on that may run here. */
-static bool begin_call(struct pool_callbacks *callbacks, struct pool_call *call, u64 *serial,
-		       gfp_t gfp)
+/* The jobs that @reclaimer does, as a set of enum pool_job. */
+static unsigned int jobs_of(const struct pool_reclaimer *reclaimer)
+{
+	unsigned int jobs = 0;
+
+	if (reclaimer->reclaim)
+		jobs |= POOL_EVICT;
+	if (reclaimer->reclaim && (reclaimer->flags & POOL_RECLAIM_ATOMIC))
+		jobs |= POOL_EVICT_ATOMIC;
+	if (reclaimer->compact)
+		jobs |= POOL_COMPACT;
+	return reclaimer->flags & POOL_RECLAIM_LIMIT_ONLY ? jobs : jobs | POOL_FOR_SYSTEM(jobs);
+}
+
+static bool begin_call(struct pool_callbacks *callbacks, struct pool_call *call,
+		       struct pool_turn *turn)
 {
 	struct pool_reclaimer *reclaimer;
 	unsigned long flags;
@@ -147,149 +127,89 @@ static bool begin_call(struct pool_callbacks *callbacks, struct pool_call *call,
 	list_for_each_entry(reclaimer, &callbacks->list, link) {
 		if (callbacks->paused || is_growing_here(callbacks))
 			break;
-		if (reclaimer->serial < *serial ||
-		    !(gfpflags_allow_blocking(gfp) || (reclaimer->flags & POOL_RECLAIM_ATOMIC)) ||
+		if (reclaimer->serial < turn->serial || !(jobs_of(reclaimer) & turn->job) ||
 		    is_running(callbacks, reclaimer, true))
 			continue;
 		call->reclaimer = reclaimer;
-		*serial = reclaimer->serial;
+		turn->serial = reclaimer->serial;
 		list_add(&call->link, &callbacks->running);
+		WRITE_ONCE(callbacks->asked, callbacks->asked + turn->bytes);
 		break;
 	}
 	spin_unlock_irqrestore(&callbacks->lock, flags);
 	return call->reclaimer;
 }
 
-/* Returns whether another task is in the same callback, and so may hold its lock. */
-static bool end_call(struct pool_callbacks *callbacks, struct pool_call *call)
+static void end_call(struct pool_callbacks *callbacks, struct pool_call *call,
+		     struct pool_turn *turn)
 {
 	unsigned long flags;
-	bool contended;
 
 	spin_lock_irqsave(&callbacks->lock, flags);
 	list_del(&call->link);
-	contended = is_running(callbacks, call->reclaimer, false);
+	WRITE_ONCE(callbacks->asked, callbacks->asked - turn->bytes);
+	if (turn->claimed)
+		WRITE_ONCE(callbacks->have_given, true);
+	turn->contended = is_running(callbacks, call->reclaimer, false);
 	if (waitqueue_active(&callbacks->wait))	/* waiters hold the lock too */
 		wake_up_all(&callbacks->wait);
 	spin_unlock_irqrestore(&callbacks->lock, flags);
-	return contended;
 }
 
-/* Only a new low counts, so that allocations by others cannot keep the loop going. */
-static bool live_bytes_fell(struct progress *progress)
+static void invoke(struct pool_reclaim *reclaim, struct pool_reclaimer *reclaimer,
+		   struct pool_turn *turn)
 {
-	size_t live = pool_census_in_use(progress->reclaim->mags);
+	/* The callback may unregister itself, after which @reclaimer is not ours to read. */
+	typeof(reclaimer->reclaim) function = reclaimer->reclaim;
 
-	if (live >= progress->lowest)
+	if (turn->job & (POOL_COMPACT | POOL_FOR_SYSTEM(POOL_COMPACT))) {
+		reclaimer->compact(reclaimer, turn->gfp);
+		return;
+	}
+	turn->claimed = function(reclaimer, turn->bytes, turn->gfp);
+	atomic64_inc(&reclaim->callbacks.calls);
+	trace_pool_reclaim(reclaim->heap->base, function, turn->bytes, turn->claimed, turn->gfp);
+}
+
+/* Calls the first callback from @turn->serial on that may run here. Returns false if none may. */
+bool pool_callback_call(struct pool_reclaim *reclaim, struct pool_turn *turn)
+{
+	bool may_sleep = gfpflags_allow_blocking(turn->gfp);
+	struct pool_call call;
+
+	if (!begin_call(&reclaim->callbacks, &call, turn))
 		return false;
-	progress->lowest = live;
+	if (may_sleep) {
+		spin_lock(&sleepers_lock);
+		list_add(&call.sleeper_link, &sleepers);
+		spin_unlock(&sleepers_lock);
+	}
+	invoke(reclaim, call.reclaimer, turn);
+	if (may_sleep) {
+		spin_lock(&sleepers_lock);
+		list_del(&call.sleeper_link);
+		spin_unlock(&sleepers_lock);
+	}
+	end_call(&reclaim->callbacks, &call, turn);
 	return true;
 }
 
-static bool is_met(struct progress *progress)
+static void count_jobs(struct pool_callbacks *callbacks)
 {
-	struct pool_demand *demand = progress->demand;
+	struct pool_reclaimer *reclaimer;
+	unsigned int jobs = 0;
 
-	if (demand->retry)
-		return demand->retry(progress->reclaim, demand);
-	return max(progress->start - progress->lowest, progress->demand->claimed) >= demand->bytes;
-}
-
-static size_t still_wanted(struct progress *progress)
-{
-	struct pool_demand *demand = progress->demand;
-	size_t got = progress->start - progress->lowest;
-
-	if (demand->retry)
-		return max(demand->bytes, min_t(size_t, got, MAX_DEMAND));
-	return demand->bytes - max(got, progress->demand->claimed);
-}
-
-/* An allocation may wait for others' work. Reclaim, and a caller in a hurry, may not. */
-static bool may_wait(struct pool_demand *demand)
-{
-	return demand->retry && gfpflags_allow_blocking(demand->gfp) &&
-	       !(demand->gfp & __GFP_NORETRY) && !(current->flags & PF_MEMALLOC);
-}
-
-/* Makes the call that begin_call() started. Returns whether live bytes fell. */
-static bool make_call(struct progress *progress, struct pool_call *call)
-{
-	size_t (*reclaim)(struct pool_reclaimer *self, size_t bytes, gfp_t gfp);
-	size_t asked = still_wanted(progress), claimed;
-	struct pool_demand *demand = progress->demand;
-	struct pool_callbacks *callbacks = &progress->reclaim->callbacks;
-	struct pool_base *base = progress->reclaim->heap->base;
-	bool contended;
-
-	reclaim = call->reclaimer->reclaim;
-	claimed = invoke(call, asked, demand->gfp);
-	contended = end_call(callbacks, call);
-	atomic64_inc(&callbacks->calls);
-	trace_pool_reclaim(base, reclaim, asked, claimed, demand->gfp);
-
-	demand->claimed = size_add(demand->claimed, claimed);
-	progress->hopeful |= claimed || contended;
-	if (gfpflags_allow_blocking(demand->gfp))
-		cond_resched();
-	if (live_bytes_fell(progress))
-		return true;
-	if (!may_wait(demand))
-		return false;
-
-	/* It may have freed through RCU, or failed to get its own lock. */
-	if (claimed)
-		pool_defer_settle(base, progress->deadline);
-	else if (contended)
-		schedule_timeout_uninterruptible(1);
-	return live_bytes_fell(progress);
-}
-
-static bool run_round(struct progress *progress)
-{
-	struct pool_call call;
-	u64 serial = 0;
-
-	progress->hopeful = false;
-	while (begin_call(&progress->reclaim->callbacks, &call, &serial, progress->demand->gfp)) {
-		if (!progress->started) {
-			progress->started = true;
-			progress->start = pool_census_in_use(progress->reclaim->mags);
-			progress->lowest = progress->start;
-		}
-		if (!make_call(progress, &call))
-			serial++;
-		if (is_met(progress))
-			return true;
-	}
-	return false;
-}
-
-/* Calls each callback in turn until @demand is met. Returns whether it was. */
-bool pool_callback_run(struct pool_reclaim *reclaim, struct pool_demand *demand)
-{
-	struct progress progress = {
-		.reclaim = reclaim,
-		.demand = demand,
-		.deadline = jiffies + HZ,
-	};
-	unsigned int round;
-
-	for (round = 0; round < MAX_ROUNDS && pool_callback_any(&reclaim->callbacks); round++) {
-		if (run_round(&progress))
-			return true;
-		if (!progress.hopeful)
-			break;
-	}
-	return may_wait(demand) && pool_defer_settle(reclaim->heap->base, progress.deadline) &&
-	       is_met(&progress);
+	lockdep_assert_held(&callbacks->lock);
+	list_for_each_entry(reclaimer, &callbacks->list, link)
+		jobs |= jobs_of(reclaimer);
+	WRITE_ONCE(callbacks->jobs, jobs);
 }
 
 int pool_callback_register(struct pool_callbacks *callbacks, struct pool_reclaimer *reclaimer)
 {
 	unsigned long flags;
 
-	if (!reclaimer->reclaim || (reclaimer->flags & ~POOL_RECLAIM_ATOMIC))
+	if (!jobs_of(reclaimer) || (reclaimer->flags & ~KNOWN_FLAGS))
 		return -EINVAL;
 	if (cmpxchg(&reclaimer->owner, NULL, callbacks))
 		return -EBUSY;
@@ -297,6 +217,7 @@ int pool_callback_register(struct pool_callbacks *callbacks, struct pool_reclaim
 	spin_lock_irqsave(&callbacks->lock, flags);
 	reclaimer->serial = ++callbacks->last_serial;
 	list_add_tail(&reclaimer->link, &callbacks->list);
+	WRITE_ONCE(callbacks->jobs, callbacks->jobs | jobs_of(reclaimer));
 	spin_unlock_irqrestore(&callbacks->lock, flags);
 	return 0;
 }
@@ -315,11 +236,12 @@ static void remove_locked(struct pool_callbacks *callbacks, struct pool_reclaime
 	if (listed) {
 		list_del(&reclaimer->link);
 		reclaimer->serial = 0;
+		count_jobs(callbacks);
 	}
 	wait_for_calls(callbacks, reclaimer);
 	if (!listed)
 		return;
-	/* The next pool_register_reclaim() must see the stores above. */
+	/* The next registration must see the stores above. */
 	smp_store_release(&reclaimer->owner, NULL);
 }
 
@@ -357,5 +279,6 @@ void pool_callback_forget_all(struct pool_callbacks *callbacks)
 {
 	spin_lock_irq(&callbacks->lock);
 	INIT_LIST_HEAD(&callbacks->list);
+	count_jobs(callbacks);
 	spin_unlock_irq(&callbacks->lock);
 }

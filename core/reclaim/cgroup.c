@@ -104,6 +104,20 @@ bool pool_cgroup_is_shrunk(struct pool_reclaim *reclaim, struct shrink_control *
 	return !sc->memcg || !parent_mem_cgroup(sc->memcg);
 }
 
+/* Would @pages more take the pool's cgroup, or one above it, past memory.max? */
+bool pool_cgroup_is_full(struct pool_reclaim *reclaim, unsigned int pages)
+{
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup *memcg;
+
+	for (memcg = reclaim->heap->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
+		if (page_counter_read(&memcg->memory) + pages > READ_ONCE(memcg->memory.max))
+			return true;
+	}
+#endif
+	return false;
+}
+
 int __init pool_cgroup_module_init(void)
 {
 	anchor_slab = kmem_cache_create("pool_anchor", sizeof(struct list_head), 0, SLAB_ACCOUNT,

@@ -21,6 +21,8 @@
 #define SHORTAGE_TIME		(5 * HZ)
 /* This share of a pool may wait for RCU before reclaim stops evicting, and waits too. */
 #define AWAITED_SHARE		16
+/* Compaction waits until it would gain this share of the pool, or the OOM killer is next. */
+#define GAIN_SHARE		16
 
 static struct shrinker *module_shrinker __ro_after_init;
 
@@ -57,9 +59,13 @@ static void shrink_idle(struct pool_magazines *mags, struct pool_arena *arena, u
 static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
 		  unsigned long may_await)
 {
-	struct pool_demand demand = { .bytes = pages << PAGE_SHIFT, .gfp = gfp };
+	struct pool_demand demand = {
+		.bytes = pages << PAGE_SHIFT,
+		.gfp = gfp,
+		.for_system = true,
+	};
 	u64 before = pool_census_freed(reclaim->mags);
-	bool met = pool_callback_run(reclaim, &demand);
+	bool met = pool_evict_until_met(reclaim, &demand);
 	size_t claimed = min(demand.claimed, demand.bytes);
 
 	if ((s64)(pool_census_freed(reclaim->mags) - before) < (s64)claimed / 2)
@@ -69,9 +75,6 @@ static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
 		pool_defer_await(reclaim->heap->base, jiffies + HZ);
 		met &= (s64)(pool_census_freed(reclaim->mags) - before) > 0;
 	}
-
-	/* They freed into this CPU's cache, be it isolated or not. */
-	pool_drain_cpus(reclaim->mags, POOL_THIS_CPU, NUMA_NO_NODE);
 	return met;
 }
 
@@ -100,6 +103,24 @@ static unsigned long net_shrinkage(struct pool_reclaim *reclaim, struct pool_are
 	return given - repaid;
 }
 
+static bool gives_live_pages(struct pool_reclaim *reclaim)
+{
+	return pool_callback_can(&reclaim->callbacks, POOL_FOR_SYSTEM(POOL_EVICT | POOL_COMPACT));
+}
+
+static bool compact(struct pool_reclaim *reclaim, gfp_t gfp, unsigned long pages)
+{
+	/* Another task's compaction is about to give pages, for which more need not be evicted. */
+	return pool_compact_wait(reclaim) ||
+	       pool_compact(reclaim, POOL_FOR_SYSTEM(POOL_COMPACT), pages, POOL_HOUSEKEEPING, gfp);
+}
+
+/* Compacts for the system's sake, if that would gain enough to be worth the client's walk. */
+bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp)
+{
+	return compact(reclaim, gfp, pool_heap_held(reclaim->heap) / GAIN_SHARE);
+}
+
 /* Adds the pages that the kernel gains to *@gained. Returns whether callbacks have more to give. */
 static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena, unsigned long goal,
 			 gfp_t gfp, unsigned long may_await, unsigned long *gained)
@@ -109,8 +130,12 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	if (left && pool_callback_any(&reclaim->callbacks)) {
-		more = evict(reclaim, left, gfp, may_await);
+	if (left && gives_live_pages(reclaim)) {
+		if (!pool_pressure_compact(reclaim, gfp)) {
+			more = evict(reclaim, left, gfp, may_await);
+			if (!more || !may_await)
+				compact(reclaim, gfp, left);
+		}
 		shrink_idle(reclaim->mags, arena, left);
 	}
 	net = net_shrinkage(reclaim, arena, before);
@@ -133,7 +158,7 @@ unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_co
 
 	if (!arena || !pool_cgroup_is_shrunk(reclaim, sc))
 		return 0;
-	if (pool_callback_any(&reclaim->callbacks))
+	if (gives_live_pages(reclaim))
 		return arena_pages(arena);
 	return free_pages_in(reclaim->mags, arena);
 }
@@ -146,7 +171,7 @@ unsigned long pool_pressure_scan(struct pool_reclaim *reclaim, struct shrink_con
 	struct pool_arena *arena = pool_heap_arena(reclaim->heap, sc->nid);
 	unsigned long gained = 0;
 	bool more = shrink_arena(reclaim, arena, goal, sc->gfp_mask & GFP_KERNEL,
-				 pool_heap_held(reclaim->heap) / AWAITED_SHARE, &gained);
+				 pool_heap_held(reclaim->heap) / AWAITED_SHARE + 1, &gained);
 
 	return gained || more ? gained : SHRINK_STOP;
 }
@@ -234,6 +259,20 @@ static bool is_short(int nid)
 					 zone->lowmem_reserve[MAX_NR_ZONES - 1];
 
 		if (zone_page_state(zone, NR_FREE_PAGES) > unusable + 2 * high_wmark_pages(zone))
+			return false;
+	}
+	return true;
+}
+
+/* Did a request for @pages fail for lack of memory, and not only of contiguous memory? */
+bool pool_pressure_is_short(struct pool_reclaim *reclaim, unsigned int pages)
+{
+	int nid;
+
+	if (pages == 1 || pool_cgroup_is_full(reclaim, pages))
+		return true;
+	for_each_node_state(nid, N_NORMAL_MEMORY) {
+		if (!is_short(nid))
 			return false;
 	}
 	return true;

@@ -4,9 +4,11 @@
  *
  *   list.c      all pools, and their reference counts
  *   callback.c  the client's reclaim callbacks
+ *   evict.c     having them free objects
  *   release.c   giving back free memory, on request
- *   decay.c     the same with time
- *   limit.c     getting back under the limit
+ *   compact.c   having them move objects, so that pages empty
+ *   limit.c     headroom, the soft limit, and the worker that keeps both
+ *   decay.c     giving back free memory with time
  *   cgroup.c    which cgroup's pressure reaches a pool
  *   pressure.c  the shrinker, and the OOM notifier
  */
@@ -18,6 +20,24 @@
 #include <linux/refcount.h>
 #include <linux/wait.h>
 
+/* What a callback can be called for. Each is for the sake of the pool's own limits, */
+enum pool_job {
+	POOL_EVICT = BIT(0),
+	POOL_EVICT_ATOMIC = BIT(1),
+	POOL_COMPACT = BIT(2),
+};
+
+/* and this is the same job for the sake of the system or a cgroup. */
+#define POOL_FOR_SYSTEM(job)	((job) << 3)
+
+/* Do evictions arrive too late for the allocation that asks for them? */
+enum pool_lag {
+	POOL_LAG_UNKNOWN,
+	POOL_LAG_NONE,
+	POOL_LAG_SUSPECTED,	/* the worker is to find out */
+	POOL_LAG_SEEN,
+};
+
 /**
  * struct pool_callbacks - a pool's reclaim callbacks
  * @lock: covers all below but @calls, and nests with no other lock
@@ -25,6 +45,9 @@
  * @running: a struct pool_call for each call that is under way
  * @growing: one for each task that may be in the kernel's reclaim for the pool's sake
  * @last_serial: numbers the registrations, so that a walk can resume after a call
+ * @jobs: all that the registered callbacks can do
+ * @asked: bytes that the running calls were asked for
+ * @have_given: a call has freed something since waiting for one was last in vain
  * @paused: no new call starts
  * @wait: woken when a call ends
  * @calls: ever made
@@ -35,6 +58,9 @@ struct pool_callbacks {
 	struct list_head running;
 	struct list_head growing;
 	u64 last_serial;
+	unsigned int jobs;
+	size_t asked;
+	bool have_given;
 	bool paused;
 	wait_queue_head_t wait;
 	atomic64_t calls;
@@ -57,8 +83,16 @@ struct pool_shortage {
  * @heap: the layer below that
  * @callbacks: the client's
  * @decay: gives back what goes unused
- * @background: runs the callbacks for a caller that could not
- * @background_bytes: how much it is to ask for
+ * @soft_limit: bytes, or 0
+ * @background: the worker that runs callbacks outside any allocation
+ * @failed: bytes that it is to evict after a failure: for the limit, and for the system
+ * @wants_compaction: decay has found many free blocks
+ * @lag: whether it has to evict ahead of need
+ * @cached: bytes that the CPUs kept when it last looked
+ * @in_vain: classes whose last eviction freed no block of theirs, as a hashed set
+ * @unspent: bytes of that eviction that have not yet paid for a page
+ * @compacting: a task is picking runs, or having them emptied
+ * @gain_left: pages that the last compaction could have gained, and did not
  * @awaited: pages evicted under pressure, and not yet seen freed
  * @shortages: by NUMA node, under drain_mutex
  * @cgroup: NULL without POOL_ACCOUNT
@@ -71,8 +105,16 @@ struct pool_reclaim {
 	struct pool_heap *heap;
 	struct pool_callbacks callbacks;
 	struct delayed_work decay;
+	size_t soft_limit;
 	struct work_struct background;
-	atomic_long_t background_bytes;
+	atomic_long_t failed[2];
+	bool wants_compaction;
+	enum pool_lag lag;
+	size_t cached;
+	unsigned long in_vain;
+	size_t unspent;
+	atomic_t compacting;
+	unsigned long gain_left;
 	atomic_long_t awaited;
 	struct pool_shortage *shortages;
 	struct pool_cgroup *cgroup;
@@ -97,17 +139,21 @@ static inline void pool_list_get(struct pool_reclaim *reclaim)
 
 /* callback.c */
 /**
- * struct pool_demand - what the reclaim callbacks are run for
- * @bytes: how much to ask of them
- * @gfp: the mask that they must obey
- * @claimed: receives how much they say that they freed
- * @retry: if set, it alone decides whether the demand is met; otherwise @bytes does
+ * struct pool_turn - one call of a callback
+ * @job: what for
+ * @gfp: the mask that it must obey
+ * @bytes: how much to evict
+ * @serial: the first callback to consider; receives the one that was called
+ * @claimed: receives how much it says that it freed
+ * @contended: receives whether another task is in the same callback, and so may hold its lock
  */
-struct pool_demand {
-	size_t bytes;
+struct pool_turn {
+	enum pool_job job;
 	gfp_t gfp;
+	size_t bytes;
+	u64 serial;
 	size_t claimed;
-	bool (*retry)(struct pool_reclaim *reclaim, struct pool_demand *demand);
+	bool contended;
 };
 
 /**
@@ -130,20 +176,55 @@ void pool_callback_unregister(struct pool_callbacks *callbacks, struct pool_recl
 void pool_callback_unregister_all(struct pool_callbacks *callbacks);
 void pool_callback_forget_all(struct pool_callbacks *callbacks);
 void pool_callback_pause(struct pool_callbacks *callbacks, bool paused);
-bool pool_callback_run(struct pool_reclaim *reclaim, struct pool_demand *demand);
+bool pool_callback_call(struct pool_reclaim *reclaim, struct pool_turn *turn);
 bool pool_callback_is_running_here(struct pool_callbacks *callbacks);
 bool pool_callback_in_any_reclaim(void);
 void pool_callback_begin_growth(struct pool_callbacks *callbacks, struct pool_call *call,
 				gfp_t gfp);
 void pool_callback_end_growth(struct pool_callbacks *callbacks, struct pool_call *call);
 
-static inline bool pool_callback_any(struct pool_callbacks *callbacks)
+static inline bool pool_callback_can(struct pool_callbacks *callbacks, enum pool_job job)
 {
-	return !list_empty_careful(&callbacks->list);
+	return READ_ONCE(callbacks->jobs) & job;
+}
+
+/* evict.c */
+/**
+ * struct pool_demand - what objects are evicted for
+ * @bytes: how much to ask of the callbacks
+ * @gfp: the mask that they must obey
+ * @for_system: it is not the pool's own limit that is short
+ * @claimed: receives how much they say that they freed
+ * @retry: if set, it alone decides whether the demand is met; otherwise @bytes does
+ */
+struct pool_demand {
+	size_t bytes;
+	gfp_t gfp;
+	bool for_system;
+	size_t claimed;
+	bool (*retry)(struct pool_demand *demand);
+};
+
+void pool_evict_once(struct pool_reclaim *reclaim, struct pool_demand *demand);
+bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *demand);
+bool pool_evict_bytes(struct pool_reclaim *reclaim, size_t bytes, gfp_t gfp, bool for_system);
+
+/* compact.c */
+bool pool_compact_would_gain(struct pool_reclaim *reclaim, unsigned long pages);
+bool pool_compact(struct pool_reclaim *reclaim, enum pool_job job, unsigned long pages,
+		  enum pool_reach reach, gfp_t gfp);
+unsigned long pool_compact_idle_gain(struct pool_heap *heap);
+void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages);
+bool pool_compact_wait(struct pool_reclaim *reclaim);
+
+static inline bool pool_compact_is_running(struct pool_reclaim *reclaim)
+{
+	return atomic_read(&reclaim->compacting);
 }
 
 /* release.c */
 void pool_release_cached(struct pool_magazines *mags, enum pool_reach reach, int nid);
+void pool_release_uncache(struct pool_magazines *mags, enum pool_reach reach);
 unsigned long pool_release_idle(struct pool_heap *heap, unsigned long goal, bool may_sleep);
 void pool_release_all_free(struct pool_magazines *mags);
 void pool_release_objects(struct pool_magazines *mags);
@@ -154,21 +235,41 @@ void pool_decay_soon(struct pool_reclaim *reclaim);
 
 /* limit.c */
 void pool_limit_init(struct pool_reclaim *reclaim);
-bool pool_limit_is_valid(const char *name, size_t limit);
-void pool_limit_set(struct pool_reclaim *reclaim, size_t limit);
-void pool_limit_reclaim_later(struct pool_reclaim *reclaim, size_t bytes);
+bool pool_limit_are_valid(const char *name, size_t limit, size_t soft_limit);
+void pool_limit_set(struct pool_reclaim *reclaim, size_t limit, size_t soft_limit);
+void pool_limit_enforce(struct pool_reclaim *reclaim);
+bool pool_limit_is_near(struct pool_reclaim *reclaim, unsigned int pages);
+size_t pool_limit_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t gfp);
+bool pool_limit_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin, unsigned int class,
+			     unsigned int pages);
+void pool_limit_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
+			bool helped);
+void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew);
+void pool_limit_failed(struct pool_reclaim *reclaim, size_t size, bool for_system);
+bool pool_limit_compact_now(struct pool_reclaim *reclaim, unsigned int pages, gfp_t gfp);
+void pool_limit_compact_later(struct pool_reclaim *reclaim);
+void pool_limit_forget(struct pool_reclaim *reclaim);
+
+/* Is this a caller that must not be kept long, and that may fail instead? */
+static inline bool pool_limit_is_hurried(gfp_t gfp)
+{
+	return !gfpflags_allow_blocking(gfp) || (gfp & __GFP_NORETRY);
+}
 
 /* cgroup.c */
 int pool_cgroup_init(struct pool_reclaim *reclaim, struct shrinker *shrinker);
 void pool_cgroup_exit(struct pool_reclaim *reclaim);
 void pool_cgroup_add_nodes(struct pool_reclaim *reclaim);
 bool pool_cgroup_is_shrunk(struct pool_reclaim *reclaim, struct shrink_control *sc);
+bool pool_cgroup_is_full(struct pool_reclaim *reclaim, unsigned int pages);
 int pool_cgroup_module_init(void);
 void pool_cgroup_module_exit(void);
 
 /* pressure.c */
 int pool_pressure_module_init(void);
 void pool_pressure_module_exit(void);
+bool pool_pressure_is_short(struct pool_reclaim *reclaim, unsigned int pages);
+bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp);
 int pool_pressure_init(struct pool_reclaim *reclaim);
 void pool_pressure_exit(struct pool_reclaim *reclaim);
 unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_control *sc);

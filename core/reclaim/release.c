@@ -14,6 +14,14 @@ void pool_release_cached(struct pool_magazines *mags, enum pool_reach reach, int
 	pool_depot_flush(mags, nid, ULONG_MAX, reach != POOL_THIS_CPU);
 }
 
+/* The same for all nodes, with the mutex taken. */
+void pool_release_uncache(struct pool_magazines *mags, enum pool_reach reach)
+{
+	mutex_lock(&mags->drain_mutex);
+	pool_release_cached(mags, reach, NUMA_NO_NODE);
+	mutex_unlock(&mags->drain_mutex);
+}
+
 /* The second move, for @goal pages rounded up to a whole run. Returns how many went. */
 unsigned long pool_release_idle(struct pool_heap *heap, unsigned long goal, bool may_sleep)
 {

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Eviction: having the reclaim callbacks free objects, either once or until it has helped.
+ *
+ * The second is the SGI out-of-memory handler, in a loop that ends. It does not trust what a
+ * callback returns, and goes on only while the pool's live bytes fall.
+ */
+
+#include "reclaim.h"
+
+/*
+ * A round ends when each callback has been called once without effect. We promise at most 16
+ * such calls, and leave half for those that seem to work because another task freed something.
+ */
+#define MAX_ROUNDS	7
+/* The demand doubles, up to this, while what the callbacks free is of no use. */
+#define MAX_DEMAND	SZ_1M
+
+struct progress {
+	struct pool_reclaim *reclaim;
+	struct pool_demand *demand;
+	size_t start;		/* live bytes before the first call */
+	size_t lowest;
+	unsigned long deadline;	/* for waiting on deferred frees */
+	bool hopeful;		/* another round might bring more */
+};
+
+static enum pool_job job_for(const struct pool_demand *demand)
+{
+	enum pool_job job = gfpflags_allow_blocking(demand->gfp) ? POOL_EVICT : POOL_EVICT_ATOMIC;
+
+	return demand->for_system ? POOL_FOR_SYSTEM(job) : job;
+}
+
+/* Asks each callback in turn, once, until they say that they have freed what is demanded. */
+void pool_evict_once(struct pool_reclaim *reclaim, struct pool_demand *demand)
+{
+	struct pool_turn turn = { .job = job_for(demand), .gfp = demand->gfp };
+
+	for (demand->claimed = 0; demand->claimed < demand->bytes; turn.serial++) {
+		turn.bytes = demand->bytes - demand->claimed;
+		if (!pool_callback_call(reclaim, &turn))
+			break;
+		demand->claimed += min(turn.claimed, turn.bytes);
+	}
+}
+
+/* Only a new low counts, so that allocations by others cannot keep the loop going. */
+static bool live_bytes_fell(struct progress *progress)
+{
+	size_t live = pool_census_in_use(progress->reclaim->mags);
+
+	if (live >= progress->lowest)
+		return false;
+	progress->lowest = live;
+	return true;
+}
+
+static bool is_met(struct progress *progress)
+{
+	struct pool_demand *demand = progress->demand;
+
+	if (demand->retry)
+		return demand->retry(demand);
+	return max(progress->start - progress->lowest, demand->claimed) >= demand->bytes;
+}
+
+static size_t still_wanted(struct progress *progress)
+{
+	struct pool_demand *demand = progress->demand;
+	size_t got = progress->start - progress->lowest;
+
+	if (demand->retry)
+		return max(demand->bytes, min_t(size_t, got, MAX_DEMAND));
+	return demand->bytes - max(got, demand->claimed);
+}
+
+/* An allocation may wait for others' work. Reclaim may not. */
+static bool may_wait(struct pool_demand *demand)
+{
+	return demand->retry && !(current->flags & PF_MEMALLOC);
+}
+
+static bool wait_for_deferred(struct progress *progress)
+{
+	return may_wait(progress->demand) &&
+	       pool_defer_settle(progress->reclaim->heap->base, progress->deadline);
+}
+
+/* Did the call that @turn has just made help? */
+static bool judge(struct progress *progress, const struct pool_turn *turn)
+{
+	struct pool_demand *demand = progress->demand;
+
+	demand->claimed = size_add(demand->claimed, turn->claimed);
+	progress->hopeful |= turn->claimed || turn->contended;
+	cond_resched();
+	if (live_bytes_fell(progress))
+		return true;
+	return turn->claimed && wait_for_deferred(progress) && live_bytes_fell(progress);
+}
+
+static bool run_round(struct progress *progress)
+{
+	struct pool_turn turn = { .job = job_for(progress->demand), .gfp = progress->demand->gfp };
+
+	progress->hopeful = false;
+	for (;;) {
+		turn.bytes = still_wanted(progress);
+		if (!pool_callback_call(progress->reclaim, &turn))
+			return false;
+		if (!judge(progress, &turn))
+			turn.serial++;
+		if (is_met(progress))
+			return true;
+	}
+}
+
+/*
+ * A callback that has given before, and now returns 0, may only have found its lock busy. That is
+ * worth a short sleep, unless the last such sleep was in vain.
+ */
+static bool may_be_busy(struct progress *progress)
+{
+	struct pool_callbacks *callbacks = &progress->reclaim->callbacks;
+
+	return may_wait(progress->demand) && READ_ONCE(callbacks->have_given) &&
+	       !pool_callback_is_running_here(callbacks);
+}
+
+/* Calls the callbacks until @demand is met, and returns whether it was. May sleep. */
+bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *demand)
+{
+	struct progress progress = {
+		.reclaim = reclaim,
+		.demand = demand,
+		.deadline = jiffies + HZ,
+	};
+	unsigned int round;
+
+	demand->claimed = 0;
+	if (pool_defer_bytes(reclaim->heap->base) && wait_for_deferred(&progress) &&
+	    is_met(&progress))
+		return true;
+
+	if (pool_callback_can(&reclaim->callbacks, job_for(demand))) {
+		progress.start = pool_census_in_use(reclaim->mags);
+		progress.lowest = progress.start;
+		for (round = 0; round < MAX_ROUNDS; round++) {
+			if (run_round(&progress))
+				return true;
+			if (!progress.hopeful && !may_be_busy(&progress))
+				break;
+			if (may_wait(demand))
+				schedule_timeout_uninterruptible(1 << round / 2);
+		}
+		if (round == MAX_ROUNDS)
+			WRITE_ONCE(reclaim->callbacks.have_given, false);
+	}
+	return wait_for_deferred(&progress) && is_met(&progress);
+}
+
+/* The same for a plain number of bytes. */
+bool pool_evict_bytes(struct pool_reclaim *reclaim, size_t bytes, gfp_t gfp, bool for_system)
+{
+	struct pool_demand demand = { .bytes = bytes, .gfp = gfp, .for_system = for_system };
+
+	return bytes && pool_evict_until_met(reclaim, &demand);
+}
