@@ -44,9 +44,9 @@ static inline void *pile_pop(struct pile *pile)
 	return object;
 }
 
-/* Returns how many were added before the pool ran out or @most was reached. */
-static inline size_t pile_fill(struct pile *pile, struct pool *pool, size_t size, size_t most,
-			       gfp_t gfp)
+/* Returns how many were added before the pool ran out. Not inlined, so that reports name it. */
+static noinline __noclone __maybe_unused size_t
+pile_fill(struct pile *pile, struct pool *pool, size_t size, size_t most, gfp_t gfp)
 {
 	size_t added;
 	void *object;
