@@ -10,6 +10,9 @@
 #include <linux/timekeeping.h>
 #include <linux/types.h>
 
+/* Every contender and run gets the same random numbers. */
+#define SEED 1
+
 enum contender {
 	BY_POOL,
 	BY_KMALLOC,
@@ -66,6 +69,7 @@ struct row {
 	int (*make_plan)(struct plan *plan, const struct row *row);
 	bool replays;		/* the plan comes from a trace file */
 	bool in_bytes;		/* the cost is memory: one run, on a new heap */
+	const struct trial *trial;	/* runs in place of the race */
 };
 
 #define RING_SIZE 1024
@@ -85,12 +89,22 @@ struct job {
 	struct heap **heaps;
 	void **slots;
 	struct ring *ring;
+	struct traffic *traffic;
 	unsigned int nth_cpu;
 	unsigned int repeats;
 
 	u64 cost;		/* nanoseconds, or bytes */
 	u64 ops;
 	bool failed;
+};
+
+#define MAX_FIGURES 16
+
+/* What a trial measures beside its cost. */
+struct figure {
+	enum contender who;
+	const char *name;
+	u64 milli;
 };
 
 struct result {
@@ -100,13 +114,17 @@ struct result {
 	struct {
 		u64 allocs, shared_locks;	/* after the warm-up */
 	} pool;
+	unsigned int nr_figures;
+	struct figure figures[MAX_FIGURES];
 };
 
 /* Each table ends with a row that has no name. */
 extern const struct row pattern_rows[], call_rows[], lifetime_rows[], latency_rows[],
-			handoff_rows[], memory_rows[];
+			handoff_rows[], memory_rows[], steady_rows[], survive_rows[], worst_rows[],
+			turn_rows[];
 
 int race(const struct row *row, const struct plan *plan, struct result *result);
+int run_trial(const struct row *row, const struct plan *plan, struct result *result);
 
 unsigned int cpus_needed(const struct row *row);
 int run_jobs(struct job *jobs, unsigned int nr_jobs, u64 *elapsed);

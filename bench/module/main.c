@@ -4,7 +4,7 @@
  *
  *   rows    the rows that this machine can run; one that replays a trace ends in "*"
  *   run     write "ROW", or "ROW FILE" for a trace
- *   result  "contender=cost ..." of the last run, per operation
+ *   result  "contender=cost ..." of the last run, per operation, and any "contender_figure=value"
  */
 
 #include <linux/debugfs.h>
@@ -16,7 +16,13 @@
 
 static const struct row *const tables[] = {
 	pattern_rows, call_rows, lifetime_rows, latency_rows, handoff_rows, memory_rows,
+	steady_rows, survive_rows, worst_rows, turn_rows,
 };
+
+/* Not by default: one of these rows takes all of the machine's memory. */
+static bool at_limit;
+module_param(at_limit, bool, 0444);
+MODULE_PARM_DESC(at_limit, "Offer the rows of a cache at its limit, in place of the others");
 
 static const char *const contender_names[NR_CONTENDERS] = {
 	[BY_POOL] = "pool",
@@ -30,6 +36,14 @@ static struct dentry *folder;
 static DEFINE_MUTEX(run_lock);
 static struct result last_result;
 
+static bool runnable(const struct row *row)
+{
+	/* A trial's clock cannot follow work to another CPU. */
+	if (at_limit)
+		return row->trial && cpus_needed(row) == num_online_cpus();
+	return !row->trial && cpus_needed(row) <= num_online_cpus();
+}
+
 /* Returns NULL after the last. */
 static const struct row *nth_runnable_row(unsigned int n)
 {
@@ -38,7 +52,7 @@ static const struct row *nth_runnable_row(unsigned int n)
 
 	for (i = 0; i < ARRAY_SIZE(tables); i++)
 		for (row = tables[i]; row->name; row++)
-			if (cpus_needed(row) <= num_online_cpus() && !n--)
+			if (runnable(row) && !n--)
 				return row;
 	return NULL;
 }
@@ -54,18 +68,31 @@ static int rows_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(rows);
 
+static void show_figure(struct seq_file *file, const struct figure *figure)
+{
+	u32 thousandths;
+	u64 whole = div_u64_rem(figure->milli, 1000, &thousandths);
+
+	seq_puts(file, contender_names[figure->who]);
+	if (figure->name)
+		seq_printf(file, "_%s", figure->name);
+	seq_printf(file, "=%llu.%03u ", whole, thousandths);
+}
+
 static int result_show(struct seq_file *file, void *unused)
 {
 	enum contender who;
+	unsigned int i;
 
 	mutex_lock(&run_lock);
 	for (who = 0; who < NR_CONTENDERS; who++) {
-		u32 thousandths;
-		u64 whole = div_u64_rem(last_result.milli_cost[who], 1000, &thousandths);
+		struct figure cost = { who, NULL, last_result.milli_cost[who] };
 
 		if (last_result.ran[who])
-			seq_printf(file, "%s=%llu.%03u ", contender_names[who], whole, thousandths);
+			show_figure(file, &cost);
 	}
+	for (i = 0; i < last_result.nr_figures; i++)
+		show_figure(file, &last_result.figures[i]);
 	seq_printf(file, "spread=%llu allocs=%llu locks=%llu\n", last_result.spread,
 		   last_result.pool.allocs, last_result.pool.shared_locks);
 	mutex_unlock(&run_lock);
@@ -85,7 +112,7 @@ static int run_row(const struct row *row, const char *trace)
 	if (!err) {
 		mutex_lock(&run_lock);
 		memset(&last_result, 0, sizeof(last_result));
-		err = race(row, &plan, &last_result);
+		err = (row->trial ? run_trial : race)(row, &plan, &last_result);
 		mutex_unlock(&run_lock);
 	}
 	plan_release(&plan);

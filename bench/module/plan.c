@@ -9,8 +9,6 @@
 
 #include "bench.h"
 
-#define SEED 1
-
 /* Too many for a branch predictor to learn. */
 #define MIN_CHURN_STEPS 65536U
 

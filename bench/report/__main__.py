@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import limit
 import record
 import tables
 from chart import draw
@@ -24,6 +25,7 @@ SECTIONS = {
     "cpus": tables.cpus,
     "memory": tables.trace_memory,
     "code": tables.code,
+    "limit": limit.everything,
     "losses": tables.losses,
     "sources": tables.sources,
 }
@@ -39,10 +41,10 @@ def read(files: Sequence[Path]) -> list[Gauge]:
 
 
 def show(gauges: Sequence[Gauge]) -> None:
-    parts = [*map(tables.details, gauges), tables.losses(gauges)]
+    parts = [*map(tables.details, gauges), limit.everything(gauges), tables.losses(gauges)]
     if sum(bool(gauge.headline) for gauge in gauges) > 1:
         parts.append(tables.headline(gauges))
-    print("\n\n".join(parts))
+    print("\n\n".join(filter(None, parts)))
 
 
 def write_chart(path: Path, gauges: Sequence[Gauge]) -> None:

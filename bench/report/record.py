@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from results import CONTENDERS, BadResults, Gauge, Row
+from results import CONTENDERS, BadResults, Gauge, Row, parse_figures
 
-COLUMNS = ("gauge", "row", "unit", *CONTENDERS, "speedup", "noisy", "locks_per_100", "system",
-           "cpu")
+COLUMNS = ("gauge", "row", "unit", *CONTENDERS, "speedup", "noisy", "locks_per_100", "figures",
+           "system", "cpu")
 
 
 def this_cpu() -> str:
@@ -27,7 +27,8 @@ def parse_line(line: dict[str, str]) -> Row:
 
     costs = {who: float(line[who]) for who in CONTENDERS if line[who] or who == "pool"}
     return Row(line["row"], costs, line["system"], line["cpu"], figure("speedup"),
-               line["noisy"] == "yes", figure("locks_per_100"))
+               line["noisy"] == "yes", figure("locks_per_100"),
+               parse_figures(line["figures"].split()))
 
 
 def load(path: Path) -> list[Gauge]:
@@ -55,7 +56,9 @@ def save(path: Path, gauges: Sequence[Gauge]) -> None:
         writer.writerows(
             [gauge.name, row.name, gauge.unit(row),
              *(cell(row.costs.get(who)) for who in CONTENDERS), cell(row.speedup),
-             "yes" if row.noisy else "", cell(row.locks_per_100), row.system, row.cpu]
+             "yes" if row.noisy else "", cell(row.locks_per_100),
+             " ".join(f"{key}={cell(value)}" for key, value in row.figures.items()),
+             row.system, row.cpu]
             for gauge in gauges for row in gauge.rows)
 
 

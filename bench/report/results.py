@@ -2,13 +2,17 @@
 """What bench/measure printed, as objects."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-LINE = re.compile(r"\S+/\S+(\s+[a-z]+=\d+(\.\d+)?)+")
+LINE = re.compile(r"\S+/\S+(\s+[a-z_]+=\d+(\.\d+)?)+")
 CONTENDERS = ("pool", "kmalloc", "cache", "sheaves", "floor")
 NOISY_PERCENT = 25
+# The groups of rows at the limit, and the unit of each one's main figure.
+LIMIT_UNITS = {"steady": "instructions", "shift": "instructions", "worst": "instructions",
+               "survive": "percent", "trim": "held/live", "turns": "failures",
+               "ipis": "IPIs/100"}
 
 
 class BadResults(Exception):
@@ -24,6 +28,7 @@ class Row:
     speedup: float | None = None
     noisy: bool = False
     locks_per_100: float | None = None
+    figures: dict[str, float] = field(default_factory=dict)  # others, as CONTENDER_NAME
 
     @property
     def group(self) -> str:
@@ -35,7 +40,7 @@ class Row:
 
     @property
     def timed(self) -> bool:
-        return self.group not in ("memory", "code")
+        return self.group not in ("memory", "code", *LIMIT_UNITS)
 
     @property
     def rival(self) -> float | None:
@@ -46,7 +51,7 @@ class Row:
     @property
     def lead(self) -> float | None:
         """Below 1 where the pool is slower or holds more."""
-        if self.group == "memory" and self.rival and self.pool:
+        if self.group in ("memory", "steady", "shift") and self.rival and self.pool:
             return self.rival / self.pool
         return self.speedup
 
@@ -68,7 +73,7 @@ class Gauge:
         return "instructions" if self.name.startswith("instructions") else "ns"
 
     def unit(self, row: Row) -> str:
-        return {"memory": "KiB", "code": "bytes"}.get(row.group, self.time_unit)
+        return {"memory": "KiB", "code": "bytes", **LIMIT_UNITS}.get(row.group, self.time_unit)
 
     def select(self, prefix: str) -> list[Row]:
         return [row for row in self.rows if row.name.startswith(prefix)]
@@ -85,11 +90,16 @@ class Gauge:
         return geometric_mean(self.headline.values())
 
 
+def parse_figures(words: list[str]) -> dict[str, float]:
+    return {key: float(value) for key, value in (word.split("=") for word in words)}
+
+
 def parse_row(line: str, system: str) -> Row:
     name, *fields = line.split()
-    figures = {key: float(value) for key, value in (field.split("=") for field in fields)}
+    figures = parse_figures(fields)
     scale = 1024 if name.startswith("memory/") else 1
-    row = Row(name, {who: figures[who] / scale for who in CONTENDERS if who in figures}, system)
+    row = Row(name, {who: figures[who] / scale for who in CONTENDERS if who in figures}, system,
+              figures={key: value for key, value in figures.items() if "_" in key})
     if not row.timed:
         return row
     shared = row.group == "cpus" and figures.get("allocs")
