@@ -16,7 +16,8 @@ layer-base := class defer meta report trace work zero
 layer-heap := arena bin owners page pick track
 layer-magazine := census cpu depot drain magazine quarantine shed sizing
 layer-reclaim := callback cgroup compact decay evict limit list pressure release
-layer-api := alloc bulk control debugfs family free hotplug life nolock route slowpath stats trace
+layer-api := alloc bulk control debugfs family folder free hotplug life nolock route slowpath \
+	     stats sysfs trace
 
 # From the bottom up. scripts/check-layers reads this line.
 layers := base heap magazine reclaim api

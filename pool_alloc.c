@@ -136,7 +136,7 @@ static void tear_down(void)
 	if (pool_default)
 		pool_life_destroy_abandoned(pool_default);
 	pool_life_destroy_all();
-	pool_debugfs_exit();
+	pool_folder_exit();
 	pool_hotplug_exit();
 	put_resources();
 }
@@ -154,8 +154,8 @@ static int __init pool_alloc_init(void)
 	if (error)
 		goto no_pressure;
 
-	pool_debugfs_init();
-	pool_default = pool_create("default", NULL);
+	if (!pool_folder_init())
+		pool_default = pool_create("default", NULL);
 	if (!pool_default) {
 		tear_down();
 		return -ENOMEM;

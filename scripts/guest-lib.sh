@@ -4,6 +4,8 @@
 # $KERNEL names its kernel.
 
 POOLS=/sys/kernel/debug/pool_alloc
+# shellcheck disable=SC2034
+CONTROLS=/sys/kernel/pool_alloc
 
 fail() {
 	echo "FAIL: $*"

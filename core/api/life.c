@@ -128,7 +128,7 @@ struct pool *pool_life_create(const char *name, const struct pool_config *config
 
 	pool_list_add(&pool->reclaim, last_put);
 	pool_route_allocs(pool);
-	pool_debugfs_add(pool);
+	pool_folder_add(pool);
 	return pool;
 
 no_memory:
@@ -239,7 +239,7 @@ void pool_life_destroy(struct pool *pool)
 	pool_life_quiesce(pool);
 	pool_callback_unregister_all(&pool->reclaim.callbacks);
 	WRITE_ONCE(pool->base.dead, true);
-	pool_debugfs_remove(pool);
+	pool_folder_remove(pool);
 
 	cancel_delayed_work_sync(&pool->reclaim.decay);
 	pool_release_all_free(&pool->mags);

@@ -3,7 +3,7 @@
  * The top layer: the exported calls, and struct pool, which has one part from each layer.
  * docs/design.md has a glossary.
  *
- *   api/       objects: flags, checks, tracing, a pool's life, debugfs
+ *   api/       objects: flags, checks, tracing, a pool's life, sysfs and debugfs
  *   reclaim/   when memory goes back: callbacks, limits, pressure, decay
  *   magazine/  free blocks kept on each CPU and in depots
  *   heap/      free lists in runs of pages
@@ -14,7 +14,7 @@
  *
  * Lock order:
  *
- *   dir_mutex, route_mutex
+ *   folder_mutex, then dir_mutex; route_mutex
  *     mags->drain_mutex
  *       mags->census_lock
  *         pool_cpu->lock
@@ -31,6 +31,7 @@
 #include "../reclaim/reclaim.h"
 
 #include <linux/fault-inject.h>
+#include <linux/kobject.h>
 
 enum pool_failure {
 	POOL_FAIL_LIMIT,
@@ -53,8 +54,10 @@ enum pool_failure {
  * @failures: by cause
  * @warned_size: a size over POOL_MAX_SIZE has been reported
  * @has_survivors: the pool is dead, and its live objects hold a reference
+ * @has_folders: @controls and @dir have been added, as far as memory allowed, and not removed
+ * @controls: its folder in sysfs
  * @dir: its folder in debugfs
- * @dir_work: adds or removes that for a caller in reclaim
+ * @folder_work: adds or removes those for a caller in reclaim
  * @fail_nth: counts down to an allocation that is to fail
  * @fault: the kernel's fault injection
  * @arenas: the array behind heap.arenas
@@ -70,8 +73,10 @@ struct pool {
 	atomic64_t failures[POOL_NR_FAILURES];
 	atomic_t warned_size;
 	atomic_t has_survivors;
+	bool has_folders;
+	struct pool_controls *controls;
 	struct dentry *dir;
-	struct work_struct dir_work;
+	struct work_struct folder_work;
 	atomic_t fail_nth;
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	struct fault_attr fault;
@@ -112,11 +117,30 @@ void pool_hotplug_exit(void);
 /* control.c */
 int pool_control_set(struct pool *pool, const size_t *limit, const size_t *soft_limit);
 
+/* sysfs.c */
+#define POOL_NR_CONTROLS	3
+#define POOL_NUMBER_MAX		64	/* bytes of text, with the NUL */
+extern const struct kobj_attribute pool_sysfs_files[POOL_NR_CONTROLS];
+int pool_sysfs_init(void);
+void pool_sysfs_exit(void);
+bool pool_sysfs_has(const char *name);
+int pool_sysfs_add(struct pool *pool, const char *name);
+void pool_sysfs_remove(struct pool *pool);
+int pool_sysfs_parse(const char *from, const char *units, unsigned long *number);
+
 /* debugfs.c */
 void pool_debugfs_init(void);
 void pool_debugfs_exit(void);
-void pool_debugfs_add(struct pool *pool);
+bool pool_debugfs_has(const char *name);
+void pool_debugfs_add(struct pool *pool, const char *name);
 void pool_debugfs_remove(struct pool *pool);
+
+/* folder.c */
+#define POOL_FOLDER_MAX		(POOL_NAME_MAX + sizeof("-4294967295"))
+int pool_folder_init(void);
+void pool_folder_exit(void);
+void pool_folder_add(struct pool *pool);
+void pool_folder_remove(struct pool *pool);
 
 /* slowpath.c */
 void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause);

@@ -56,7 +56,7 @@ check "with their pages" is "$(cell main/classes large held)" 16384
 drive @1 create checked 0 $POOL_DEBUG
 drive @1 grow 64 5
 check "owners names the call site" grep -qE '^ *5 +320 .*pool_driver' checked/owners
-check "no file is open to group or others" is "$(find . -type f -perm +077)" ''
+check "no file is open to group or others" is "$(find . "$CONTROLS" -type f -perm +077)" ''
 chmod 755 /sys/kernel/debug
 check "another user can look into debugfs" as_nobody ls /sys/kernel/debug '>/dev/null'
 check "but cannot read pools" says 'Permission denied' as_nobody cat "$POOLS/pools"
@@ -78,17 +78,21 @@ check "so does a pool called pools" [ -f pools-2/stats ]
 check "and one called default" [ -f default-2/stats ]
 check "each row of pools is one folder" is "$(awk 'NR > 1 { print $1 }' pools | sort | xargs)" \
 	"$(find . -mindepth 1 -maxdepth 1 -type d | cut -c 3- | sort | xargs)"
+check "and one in sysfs" is "$(awk 'NR > 1 { print $1 }' pools | sort | xargs)" \
+	"$(cd "$CONTROLS" && printf '%s\n' * | sort | xargs)"
 check "and none is missing" is "$(wc -l <pools)" 9
 for slot in 2 3 4 5 6; do
 	drive @$slot destroy
 done
 check "a destroyed pool's folder goes" [ ! -e main-2 ]
+check "from sysfs too" [ ! -e "$CONTROLS/main-2" ]
 longest=$(printf '%063d' 0)
 for name in '%s%n%p' 'a"b\c' 'voilà' "$longest"; do
 	drive @2 create "$name"
 	drive @3 create "$name"
 	check "the name $name stays text" grep -qF -e "$name-2 " pools
 	check "and names a folder" [ -f "$name/stats" ]
+	check "whose links lead to sysfs" [ "$name-2/limit" -ef "$CONTROLS/$name-2/limit" ]
 	drive @2 destroy
 	drive @3 destroy
 done
@@ -109,11 +113,25 @@ check "the failure is put down to it" is "$(pool_stat main failures_limit)" 1
 put 4M main/limit
 check "a raised limit gives room" drive grow 512 4096
 
+# soft_limit
+check "there is no soft limit at first" is "$(cat main/soft_limit)" 0
+printf ' 3 m\r\n' >main/soft_limit
+check "soft_limit takes what limit does" is "$(cat main/soft_limit)" 3145728
+check "stats has it" is "$(pool_stat main soft_limit)" 3145728
+check "it refuses a word" refuses put lots main/soft_limit
+check "and more than the limit" refuses put 5M main/soft_limit
+check "the limit cannot go under it" refuses put 2M main/limit
+check "and both are as they were" is "$(cat main/limit main/soft_limit | xargs)" '4194304 3145728'
+put 0 main/soft_limit
+check "0 lifts it" is "$(pool_stat main soft_limit)" 0
+
 # trim
 put 1 main/trim
 check "trim keeps live objects" [ "$(pool_stat main held)" -ge "$(pool_stat main in_use)" ]
+held=$(pool_stat main held)
 drive free_all
 put 1 main/trim
+check "trim reads as what it gave back" [ "$(cat main/trim)" -gt 0 -a "$(cat main/trim)" -le "$held" ]
 check "trim gives an empty pool's pages back" is "$(pool_stat main held)" 0
 
 # fail_nth, on a warm cache
@@ -134,3 +152,4 @@ check "and a negative number" refuses put -1 main/fail_nth
 cd /
 unload
 check "the folder goes with the module" [ ! -e "$POOLS" ]
+check "in sysfs too" [ ! -e "$CONTROLS" ]

@@ -71,13 +71,16 @@ check "the largest pool comes first" [ "$(names)" = 'big tight default ' ]
 check "sorting takes a letter" [ "$(names -s u)" = 'tight big default ' ]
 check "or a word, and reverses" [ "$(names --sort=NAME -r)" = 'tight default big ' ]
 check "pools can be named" [ "$(names default tight)" = 'tight default ' ]
+put 6M "$POOLS/big/soft_limit"
 pooltop -c -d 0 >/tmp/text
 check "a row shows limit, use and failures" grep -qE ' 1\.0M +(9.|100)% +- +[0-9]+ +1 tight$' /tmp/text
 check "failures have a cause" grep -qE '^tight: .*failures_limit 1' /tmp/text
+check "a soft limit is shown" grep -qE '^big: .*soft_limit 6\.0M' /tmp/text
+check "only where there is one" refuses grep -q '^tight: .*soft_limit' /tmp/text
 check "classes are listed" grep -qE '^ +4096 +2\..M +512 ' /tmp/text
 
 pooltop --json -d 0 big >/tmp/json
-for key in held peak_held in_use overhead limit allocs failures reclaim_calls; do
+for key in held peak_held in_use overhead limit soft_limit allocs failures reclaim_calls; do
 	check "JSON has $key" json ".pools[0].$key == $(pool_stat big $key)"
 done
 check "and waste" json '.pools[0] | .waste == .held - .in_use and .rate == null'

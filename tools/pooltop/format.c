@@ -140,7 +140,7 @@ const char *format_totals(const struct table *pools)
 	return line;
 }
 
-/* What "stats" adds to a pool's row: its overhead, its callbacks, and why allocations failed. */
+/* What "stats" adds to a pool's row: overhead, callbacks, a soft limit, and causes of failure. */
 const char *format_details(const struct row *pool)
 {
 	static const char prefix[] = "failures_";
@@ -151,7 +151,8 @@ const char *format_details(const struct row *pool)
 	for (size_t i = 0; i < pool->stats.count; i++) {
 		const struct row *stat = &pool->stats.rows[i];
 		unsigned long long value = stat->value[VALUE];
-		bool bytes = !strcmp(stat->name, "overhead");
+		bool bytes = !strcmp(stat->name, "overhead") ||
+			     (value && !strcmp(stat->name, "soft_limit"));
 		bool cause = value && !strncmp(stat->name, prefix, strlen(prefix));
 
 		if (!bytes && !cause && strcmp(stat->name, "reclaim_calls"))
