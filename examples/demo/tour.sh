@@ -37,14 +37,24 @@ run kv_get greeting || true
 run kv_put farewell goodbye
 run kv_get farewell
 
+comment "Fill it with small values, and read them at random: the oldest now lie in every page."
+run kv_fill small 12000 300
+run kv_read small 12000
+
+comment "The size shifts: 1 MB of large values needs a quarter of the pages. The cache moves entries"
+echo "# to clear them, so about three quarters of the small ones stay."
+run kv_fill large 700 1400
+run kv_read large 700
+run kv_read small 12000
+run cat pools
+
 comment "Lower the limit while it runs."
-run 'echo 1M >kvcache/limit'
-run kv_fill c 2000
+run "echo 1M >$CONTROLS/kvcache/limit"
 run cat pools
 
 comment "Unload. Every page goes back."
 run "cd /"
 run rmmod kvcache
-run "echo 1 >$POOLS/default/trim"
+run "echo 1 >$CONTROLS/default/trim"
 run cat "$POOLS/pools"
 run rmmod pool_alloc

@@ -3,11 +3,13 @@
  * A key-value cache whose entries live in a pool.
  *
  * The cache keeps no count of its size. The pool calls kvcache_evict() when it
- * reaches its limit, and when the system runs short of memory.
+ * nears its limit, and when the system runs short of memory. Entries that are
+ * read at random are evicted from all over the pool's pages, so no page empties.
+ * The pool then calls kvcache_compact() to have a few pages cleared.
  *
- * That call can come from inside any allocation that may sleep, ours or anyone
+ * Those calls can come from inside any allocation that may sleep, ours or anyone
  * else's. Hence the one locking rule: never allocate while holding a lock that
- * the callback takes. Freeing is fine.
+ * a callback takes. Freeing is fine.
  */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
@@ -101,6 +103,71 @@ static size_t kvcache_evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp
 	return freed;
 }
 
+static size_t entry_size(const struct kvcache_entry *entry)
+{
+	return entry->value + strlen(entry->value) + 1 - (const char *)entry;
+}
+
+static struct kvcache_entry *first_to_move(struct kvcache *cache, struct hlist_head *bucket)
+{
+	struct kvcache_entry *entry;
+
+	lockdep_assert_held(&cache->lock);
+	hlist_for_each_entry(entry, bucket, in_table)
+		if (pool_should_move(entry))
+			return entry;
+	return NULL;
+}
+
+/* The copy takes the entry's place in the LRU list: being moved is not being used. */
+static void move_entry(struct kvcache_entry *entry, struct kvcache_entry *copy)
+{
+	memcpy(copy, entry, entry_size(entry));
+	copy->value = copy->key + (entry->value - entry->key);
+	list_replace(&entry->in_lru, &copy->in_lru);
+	hlist_add_before(&copy->in_table, &entry->in_table);
+	hash_del(&entry->in_table);
+	pool_free(entry);
+}
+
+static void compact_bucket(struct kvcache *cache, struct hlist_head *bucket, gfp_t gfp)
+{
+	struct kvcache_entry *entry, *copy;
+	size_t size;
+
+	spin_lock(&cache->lock);
+	while ((entry = first_to_move(cache, bucket))) {
+		size = entry_size(entry);
+		spin_unlock(&cache->lock);
+		copy = pool_alloc(cache->pool, size, gfp | __GFP_NOWARN);
+		spin_lock(&cache->lock);
+
+		/* The entry may have gone while the lock was open, so look again. */
+		entry = first_to_move(cache, bucket);
+		if (!copy)
+			drop_entry(cache, entry);
+		else if (entry && entry_size(entry) == size)
+			move_entry(entry, copy);
+		else
+			pool_free(copy);
+	}
+	spin_unlock(&cache->lock);
+}
+
+/* Walks the table and not the LRU list, because a bucket is a place to let go of the lock. */
+static void kvcache_compact(struct pool_reclaimer *self, gfp_t gfp)
+{
+	struct kvcache *cache = container_of(self, struct kvcache, reclaimer);
+	size_t i;
+
+	for (i = 0; i < HASH_SIZE(cache->table); i++) {
+		if (hlist_empty(&cache->table[i]))
+			continue;
+		compact_bucket(cache, &cache->table[i], gfp);
+		cond_resched();
+	}
+}
+
 /**
  * kvcache_put() - store a copy of a value, in place of any that the key had
  * @cache: the cache
@@ -115,7 +182,7 @@ int kvcache_put(struct kvcache *cache, const char *key, const char *value)
 	size_t key_size = strlen(key) + 1, value_size = strlen(value) + 1;
 	struct kvcache_entry *entry;
 
-	/* Before the lock is taken: this may call kvcache_evict(). */
+	/* Before the lock is taken: this may run the callbacks. */
 	entry = pool_alloc(cache->pool, struct_size(entry, key, key_size + value_size), GFP_KERNEL);
 	if (!entry)
 		return -ENOMEM;
@@ -172,15 +239,27 @@ int kvcache_delete(struct kvcache *cache, const char *key)
 }
 
 /**
- * kvcache_create() - make an empty cache
+ * kvcache_set_limits() - resize a cache, in use or not
+ * @cache: the cache
+ * @limit: the most bytes of pages that its entries may hold; 0 for no limit
+ * @soft_limit: the bytes of entries past which the oldest go in the background; 0 for none
+ *
+ * Context: May sleep, and may evict entries.
+ * Return: 0, or -EINVAL when @soft_limit is above @limit.
+ */
+int kvcache_set_limits(struct kvcache *cache, size_t limit, size_t soft_limit)
+{
+	return pool_set_limits(cache->pool, limit, soft_limit);
+}
+
+/**
+ * kvcache_create() - make an empty cache, with no limit
  * @name: the name of its pool
- * @limit: the most bytes that its entries may hold; 0 for no limit
  *
  * Return: the cache, or NULL.
  */
-struct kvcache *kvcache_create(const char *name, size_t limit)
+struct kvcache *kvcache_create(const char *name)
 {
-	const struct pool_config config = { .limit = limit };
 	struct kvcache *cache = kvzalloc(sizeof(*cache), GFP_KERNEL);
 
 	if (!cache)
@@ -189,9 +268,10 @@ struct kvcache *kvcache_create(const char *name, size_t limit)
 	INIT_LIST_HEAD(&cache->lru);
 	hash_init(cache->table);
 	cache->reclaimer.reclaim = kvcache_evict;
+	cache->reclaimer.compact = kvcache_compact;
 
-	/* Register last: the callback may run at once. */
-	cache->pool = pool_create(name, &config);
+	/* Register last: the callbacks may run at once. */
+	cache->pool = pool_create(name, NULL);
 	if (!cache->pool || pool_register_reclaim(cache->pool, &cache->reclaimer)) {
 		pool_destroy(cache->pool);
 		kvfree(cache);

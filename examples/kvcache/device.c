@@ -21,11 +21,33 @@
 
 #define MAX_REQUEST 4000
 
-static unsigned int limit_mb = 4;
-module_param(limit_mb, uint, 0444);
-MODULE_PARM_DESC(limit_mb, "Most MiB that the entries may hold; 0 for no limit (default: 4)");
-
+/* The parameters can be written at any time, so kernel_param_lock() guards changes to these. */
 static struct kvcache *cache;
+static unsigned int limit_mb = 4, soft_limit_mb;
+
+static int apply_limits(void)
+{
+	return kvcache_set_limits(cache, size_mul(limit_mb, SZ_1M), size_mul(soft_limit_mb, SZ_1M));
+}
+
+static int set_limit(const char *text, const struct kernel_param *param)
+{
+	unsigned int *mb = param->arg, old = *mb;
+	int err = param_set_uint(text, param);
+
+	if (!err && cache)
+		err = apply_limits();
+	if (err)
+		*mb = old;
+	return err;
+}
+
+static const struct kernel_param_ops limit_ops = { .set = set_limit, .get = param_get_uint };
+
+module_param_cb(limit_mb, &limit_ops, &limit_mb, 0644);
+MODULE_PARM_DESC(limit_mb, "Most MiB that the entries may hold; 0 for no limit (default: 4)");
+module_param_cb(soft_limit_mb, &limit_ops, &soft_limit_mb, 0644);
+MODULE_PARM_DESC(soft_limit_mb, "MiB of entries to stay near; 0 for no soft limit (default)");
 
 /* What an open file last looked up. */
 struct answer {
@@ -124,16 +146,27 @@ static struct miscdevice device = {
 	.mode = 0600,
 };
 
+static void destroy_cache(void)
+{
+	kernel_param_lock(THIS_MODULE);
+	kvcache_destroy(cache);
+	cache = NULL;
+	kernel_param_unlock(THIS_MODULE);
+}
+
 static int __init kvcache_init(void)
 {
 	int err;
 
-	cache = kvcache_create(KBUILD_MODNAME, size_mul(limit_mb, SZ_1M));
-	if (!cache)
-		return -ENOMEM;
-	err = misc_register(&device);
-	if (err)
-		kvcache_destroy(cache);
+	kernel_param_lock(THIS_MODULE);
+	cache = kvcache_create(KBUILD_MODNAME);
+	err = cache ? apply_limits() : -ENOMEM;
+	kernel_param_unlock(THIS_MODULE);
+
+	if (!err)
+		err = misc_register(&device);
+	if (err && cache)
+		destroy_cache();
 	return err;
 }
 module_init(kvcache_init);
@@ -141,7 +174,7 @@ module_init(kvcache_init);
 static void __exit kvcache_exit(void)
 {
 	misc_deregister(&device);
-	kvcache_destroy(cache);
+	destroy_cache();
 }
 module_exit(kvcache_exit);
 

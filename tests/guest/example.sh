@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash source=/dev/null
-# The example client keeps what it is given, evicts the least recently used, and unloads clean.
+# The example client keeps what it is given, evicts the least recently used, moves entries
+# through a shift of size, follows its parameters, and unloads clean.
 # kernels: 6.1 6.12 6.12-rt 7.3 debug
 # guest: --module examples/kvcache --file examples/kvcache/kvcache.sh --cpus 4
 
 . /kvcache.sh
 LIMIT=1048576
+PARAMETERS=/sys/module/kvcache/parameters
 
 holds() {
 	[ "$(kv_get "$1")" = "$2" ]
@@ -30,7 +32,12 @@ intact() {
 	[ $found -gt 0 ]
 }
 
+uses_at_most() {
+	[ "$(pool_stat kvcache in_use)" -le "$1" ]
+}
+
 insmod pool_alloc.ko
+check "a soft limit above the limit stops the load" refuses insmod kvcache.ko soft_limit_mb=5
 insmod kvcache.ko limit_mb=1
 
 kv_put colour green
@@ -78,6 +85,26 @@ kv_fill same 100
 check "the table is sound afterwards" intact same 1 3000
 check "no allocation failed" [ "$(pool_stat kvcache failures)" = 0 ]
 check "the limit held" [ "$(pool_stat kvcache peak_held)" -le $LIMIT ]
+
+put 4 $PARAMETERS/limit_mb
+check "a parameter sets the limit" [ "$(pool_stat kvcache limit)" = $((4 * LIMIT)) ]
+kv_fill small 12000 300
+before=$(kv_read small 12000)
+kv_fill large 700 1400
+check "a shift of size stores every new entry" [ "$(kv_read large 700)" = 700 ]
+after=$(kv_read small 12000)
+check "in a quarter of the room: $after of $before randomly read entries stay" \
+	[ $((after * 100)) -ge $((before * 60)) ]
+check "and those are intact" intact small 1 2000
+
+check "a soft limit above the limit is refused" refuses put 5 $PARAMETERS/soft_limit_mb
+check "and forgotten" [ "$(cat $PARAMETERS/soft_limit_mb)" = 0 ]
+put 1 $PARAMETERS/soft_limit_mb
+check "a lower one shrinks the cache" within 20 uses_at_most $((LIMIT * 9 / 8))
+check "but does not empty it" refuses uses_at_most $((LIMIT * 3 / 4))
+put 2 $PARAMETERS/limit_mb
+check "a lower limit takes pages back" [ "$(pool_stat kvcache held)" -le $((2 * LIMIT)) ]
+check "and leaves the entries" refuses uses_at_most $((LIMIT * 3 / 4))
 
 check "the allocator cannot go before its client" refuses rmmod pool_alloc
 rmmod kvcache
