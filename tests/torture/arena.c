@@ -14,6 +14,9 @@ struct arena arenas[NR_ARENAS + 1] = {
 	/* The guest script moves this one's limit, up to the ceiling. */
 	{ "torture-moving", { .limit = SZ_4M }, .ceiling = SZ_4M },
 	{ "torture-overdrawn", { .limit = SZ_512K }, .overdraws = true },
+	{ "torture-soft", { .soft_limit = SZ_32K } },
+	{ "torture-steered", { .limit = SZ_2M, .soft_limit = SZ_256K }, .ceiling = SZ_2M,
+	  .is_steered = true },
 	{ "a survivor" },
 };
 
@@ -128,6 +131,7 @@ void arenas_audit(struct actor *director)
 static int open_pool(struct arena *arena)
 {
 	struct pool_stats stats;
+	unsigned int i;
 
 	if (arena->is_managed) {
 		static unsigned int serial;
@@ -154,8 +158,8 @@ static int open_pool(struct arena *arena)
 	}
 	all_reclaim_calls += atomic_long_xchg(&arena->reclaim_calls,
 					      arena->is_default ? stats.reclaim_calls : 0);
-	callback_register(&arena->callbacks[0]);
-	callback_register(&arena->callbacks[1]);
+	for (i = 0; i < NR_CALLBACKS; i++)
+		callback_register(&arena->callbacks[i]);
 	return 0;
 }
 
@@ -169,8 +173,10 @@ static void destroy_pool(struct pool *pool, struct device *device)
 
 static void unregister_callbacks(struct arena *arena)
 {
-	callback_unregister(&arena->callbacks[0]);
-	callback_unregister(&arena->callbacks[1]);
+	unsigned int i;
+
+	for (i = 0; i < NR_CALLBACKS; i++)
+		callback_unregister(&arena->callbacks[i]);
 }
 
 static void free_item(struct actor *director, struct item *item)
@@ -216,11 +222,13 @@ static void end_by_reset(struct actor *director, struct arena *arena)
 /* With callbacks registered and frees pending. A leak report here fails the guest. */
 static void end_by_destroy(struct actor *director, struct arena *arena)
 {
+	unsigned int i;
+
 	items_visit(director, arena, free_item);
 	operations_defer_frees(director, arena);
 	destroy_pool(arena->pool, arena->device);
-	WRITE_ONCE(arena->callbacks[0].registered, false);
-	WRITE_ONCE(arena->callbacks[1].registered, false);
+	for (i = 0; i < NR_CALLBACKS; i++)
+		WRITE_ONCE(arena->callbacks[i].registered, false);
 
 	/* One checked pool may divert every pool from its fast path, so it comes and goes. */
 	if (arena == checked)

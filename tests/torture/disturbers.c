@@ -38,9 +38,28 @@ static bool watch_limits(struct actor *actor)
 	return true;
 }
 
+static bool steer(struct actor *actor)
+{
+	struct arena *arena = arenas;
+	struct pool_stats stats;
+	size_t limit, soft_limit;
+	int err;
+
+	while (!arena->is_steered)
+		arena++;
+	limit = arena->ceiling >> random_below(actor, 5);
+	soft_limit = one_in(actor, 3) ? 0 : 1 + random_below(actor, limit);
+	err = pool_set_limits(arena->pool, limit, soft_limit);
+	arena_get_stats(arena, &stats);
+	return require(!err && stats.limit == limit && stats.soft_limit == soft_limit,
+		       "limits of %zu and %zu gave error %d, and read as %zu and %zu",
+		       limit, soft_limit, err, stats.limit, stats.soft_limit);
+}
+
 static bool swap_callbacks(struct actor *actor)
 {
-	struct callback *callback = &random_arena(actor)->callbacks[random_below(actor, 2)];
+	struct arena *arena = random_arena(actor);
+	struct callback *callback = &arena->callbacks[random_below(actor, NR_CALLBACKS)];
 
 	if (one_in(actor, 3))
 		callback_unregister(callback);
@@ -98,6 +117,7 @@ static bool hotplug(struct actor *actor)
 static struct disturber disturbers[] = {
 	{ "trim", trim, ROLE_MEDDLER, 40 },
 	{ "stats", watch_limits, ROLE_MEDDLER, 10 },
+	{ "limits", steer, ROLE_MEDDLER, 100 },
 	{ "callbacks", swap_callbacks, ROLE_MEDDLER, 20 },
 	{ "shuffle", shuffle, ROLE_SYSTEM, 20 },
 	{ "flicker", flicker, ROLE_SYSTEM, 100 },

@@ -12,7 +12,7 @@ static struct item *all_items, **sorted_items;
 static unsigned int nr_items;
 
 /* Objects change hands here. Each mailbox always holds one item, full or empty. */
-static struct item *mailboxes[512];
+static struct item *mailboxes[NR_MAILBOXES];
 
 struct item *item_create(void)
 {
@@ -135,9 +135,14 @@ void *item_release(struct actor *actor, struct item *item)
 	return ptr;
 }
 
+void item_exchange_at(unsigned int mailbox, struct item **item)
+{
+	*item = xchg(&mailboxes[mailbox], *item);
+}
+
 void item_exchange(struct actor *actor, struct item **item)
 {
-	*item = xchg(&mailboxes[random_below(actor, ARRAY_SIZE(mailboxes))], *item);
+	item_exchange_at(random_below(actor, NR_MAILBOXES), item);
 }
 
 static int compare_addresses(const void *a, const void *b)

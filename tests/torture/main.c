@@ -53,7 +53,7 @@ static bool everyone_worked(bool complain)
 	}
 	if (!evictions && complain)
 		check_fail("no callback did any work");
-	return evictions && arenas_covered(complain) &&
+	return evictions && arenas_covered(complain) && callbacks_covered(complain) &&
 	       operations_covered(contexts_roles(), complain);
 }
 
@@ -98,6 +98,7 @@ static int __init torture_init(void)
 		contexts_stop();
 		arenas_close(director);
 		arenas_print();
+		callbacks_print();
 		passed = !err && !checks_failed();
 		note("%s after %llu rounds, seed %llu", passed ? "passed" : "FAILED",
 		     director->steps, torture_seed);

@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reclaim callbacks that evict from the mailboxes, and check how they are called. */
+/* Reclaim callbacks that evict and move what is in the mailboxes, and check how they are called. */
 #include "torture.h"
 
 #include <linux/sched.h>
 
+/* What a run must have seen. */
+enum event { EVICTED_BY_RCU, EVICTED_FOR_SOFT, EVICTED_LIMIT_ONLY, MOVED, DROPPED, NR_EVENTS };
+
+static const char *const event_names[NR_EVENTS] = {
+	[EVICTED_BY_RCU] = "rcu eviction",
+	[EVICTED_FOR_SOFT] = "soft limit",
+	[EVICTED_LIMIT_ONLY] = "limit only",
+	[MOVED] = "compact: move",
+	[DROPPED] = "compact: free",
+};
+
+static atomic_long_t events[NR_EVENTS];
+
 static void check_call(struct callback *callback, gfp_t gfp)
 {
+	const struct pool_config *config = &callback->arena->config;
 	const char *name = callback->arena->name;
 	bool may_sleep = gfpflags_allow_blocking(gfp);
 
@@ -23,6 +37,21 @@ static void check_call(struct callback *callback, gfp_t gfp)
 		check_fail("%s: a callback that may sleep gets %pGg", name, &gfp);
 	else if (in_task() && (current->flags & PF_MEMALLOC_NOFS) && (gfp & __GFP_FS))
 		check_fail("%s: a callback gets __GFP_FS in a NOFS scope", name);
+	else if ((callback->reclaimer.flags & POOL_RECLAIM_LIMIT_ONLY) &&
+		 !config->limit && !config->soft_limit)
+		check_fail("%s: a limit-only callback runs in a pool with no limit", name);
+}
+
+static void evict_item(struct actor *actor, struct item *item)
+{
+	struct { struct rcu_head rcu; } *object = item_release(actor, item);
+
+	if (READ_ONCE(torture_rcu_round) && item->usable >= sizeof(*object) && one_in(actor, 2)) {
+		pool_free_rcu(object, rcu);
+		atomic_long_inc(&events[EVICTED_BY_RCU]);
+	} else {
+		pool_free(object);
+	}
 }
 
 /* Objects of other arenas go back into another mailbox, or are freed as well. */
@@ -40,7 +69,7 @@ static size_t evict(struct actor *actor, struct arena *arena, size_t bytes)
 			released += (*item)->usable;
 		else if (!one_in(actor, 4))
 			continue;
-		pool_free(item_release(actor, *item));
+		evict_item(actor, *item);
 	}
 	return released;
 }
@@ -57,39 +86,132 @@ static void allocate_briefly(struct actor *actor, struct arena *arena, gfp_t gfp
 	}
 }
 
+/* Returns whether the callback's actor is free to work. Call end_call() either way. */
+static bool begin_call(struct callback *callback, gfp_t gfp)
+{
+	check_call(callback, gfp);
+	if (!actor_enter(callback->actor))
+		return false;
+	WRITE_ONCE(callback->running_in, in_task() ? current : NULL);
+	return true;
+}
+
+static void end_call(struct callback *callback, bool worked)
+{
+	if (worked) {
+		WRITE_ONCE(callback->running_in, NULL);
+		callback->actor->steps++;
+		actor_leave(callback->actor);
+	}
+	if (!READ_ONCE(callback->registered))
+		check_fail("%s: a callback outlived its registration", callback->arena->name);
+}
+
 static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 {
 	struct callback *callback = container_of(self, struct callback, reclaimer);
 	struct actor *actor = callback->actor;
+	struct arena *arena = callback->arena;
 	size_t released = 0;
+	bool works;
 
-	atomic_long_inc(&callback->arena->reclaim_calls);
-	check_call(callback, gfp);
-	if (actor_enter(actor)) {
-		WRITE_ONCE(callback->running_in, in_task() ? current : NULL);
+	atomic_long_inc(&arena->reclaim_calls);
+	works = begin_call(callback, gfp);
+	if (works) {
 		if (one_in(actor, 16))
-			allocate_briefly(actor, callback->arena, gfp);
+			allocate_briefly(actor, arena, gfp);
 		if (gfpflags_allow_blocking(gfp) && one_in(actor, 256))
 			schedule_timeout_uninterruptible(1);
-		released = evict(actor, callback->arena, bytes);
-		WRITE_ONCE(callback->running_in, NULL);
-		actor->steps++;
-		actor_leave(actor);
+		released = evict(actor, arena, bytes);
 	}
-	if (!READ_ONCE(callback->registered))
-		check_fail("%s: a callback outlived its registration", callback->arena->name);
+	/* With no hard limit, only the soft one can have run a limit-only callback. */
+	if (released && (self->flags & POOL_RECLAIM_LIMIT_ONLY))
+		atomic_long_inc(&events[arena->config.limit ? EVICTED_LIMIT_ONLY :
+							      EVICTED_FOR_SOFT]);
+	end_call(callback, works);
 	return released;
+}
+
+static void move_item(struct actor *actor, struct item *item, gfp_t gfp)
+{
+	struct arena *arena = item->arena;
+	struct item copy;
+	size_t kept;
+
+	gfp |= __GFP_NOWARN;
+	if (!book_alloc(actor, &copy, arena, pool_alloc(arena->pool, item->size, gfp), item->size,
+			gfp))
+		return;
+	/* The old pattern goes on in the copy, so a fault in either shows at the next check. */
+	kept = min(item->usable, copy.usable);
+	copy.tag = item->tag;
+	pattern_write(copy.ptr, copy.usable, copy.tag);
+	memcpy(copy.ptr, item->ptr, kept);
+	pool_free(item_release(actor, item));
+	*item = copy;
+	atomic_long_inc(&events[MOVED]);
+}
+
+/* Objects that actors hold stay where they are, so some picked runs never empty. */
+static void compact(struct pool_reclaimer *self, gfp_t gfp)
+{
+	struct callback *callback = container_of(self, struct callback, reclaimer);
+	struct actor *actor = callback->actor;
+	struct item **item = &actor->items[0];
+	bool works = begin_call(callback, gfp);
+	unsigned int mailbox;
+
+	require(gfpflags_allow_blocking(gfp), "compact gets %pGg", &gfp);
+	for (mailbox = 0; works && mailbox < NR_MAILBOXES; mailbox++) {
+		item_exchange_at(mailbox, item);
+		if (!(*item)->ptr || (*item)->arena != callback->arena ||
+		    !pool_should_move((*item)->ptr))
+			continue;
+		if (one_in(actor, 4)) {
+			evict_item(actor, *item);
+			atomic_long_inc(&events[DROPPED]);
+		} else {
+			move_item(actor, *item, gfp);
+		}
+	}
+	end_call(callback, works);
+}
+
+bool callbacks_covered(bool complain)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_EVENTS; i++) {
+		if (atomic_long_read(&events[i]))
+			continue;
+		if (complain)
+			check_fail("no callback did '%s'", event_names[i]);
+		return false;
+	}
+	return true;
+}
+
+void callbacks_print(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_EVENTS; i++)
+		note("%-15s %10ld", event_names[i], atomic_long_read(&events[i]));
 }
 
 int callbacks_create(struct arena *arena)
 {
+	static const struct pool_reclaimer kinds[NR_CALLBACKS] = {
+		{ .reclaim = reclaim, .flags = POOL_RECLAIM_LIMIT_ONLY, .compact = compact },
+		{ .reclaim = reclaim, .compact = compact },
+		{ .reclaim = reclaim, .flags = POOL_RECLAIM_ATOMIC },
+	};
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(arena->callbacks); i++) {
 		struct callback *callback = &arena->callbacks[i];
 
-		callback->reclaimer.reclaim = reclaim;
-		callback->reclaimer.flags = i ? POOL_RECLAIM_ATOMIC : 0;
+		callback->reclaimer = kinds[i];
 		callback->arena = arena;
 		callback->actor = actor_create(ROLE_CALLBACK, role_names[ROLE_CALLBACK], 1);
 		if (!callback->actor)

@@ -35,7 +35,9 @@ enum role {
 };
 
 #define ALL_ROLES	GENMASK(NR_ROLES - 1, 0)
-#define NR_ARENAS	7
+#define NR_ARENAS	9
+#define NR_CALLBACKS	3
+#define NR_MAILBOXES	512
 #define MAX_OPERATIONS	32
 #define RESERVE_SIZE	96
 
@@ -91,13 +93,14 @@ struct arena {
 	bool is_default;
 	bool is_managed;	/* made by devm_pool_create() */
 	bool overdraws;		/* sees __GFP_NOFAIL at its limit */
+	bool is_steered;	/* pool_set_limits() moves its limits */
 
 	struct pool *pool;
 	struct device *device;
 	mempool_t *reserve;
 	struct ledger total;
 	atomic_long_t reclaim_calls;
-	struct callback callbacks[2];
+	struct callback callbacks[NR_CALLBACKS];
 };
 
 /* main.c */
@@ -153,6 +156,7 @@ void item_fill(struct actor *actor, struct item *item);
 bool item_check(const struct item *item);
 void *item_release(struct actor *actor, struct item *item);
 void item_exchange(struct actor *actor, struct item **item);
+void item_exchange_at(unsigned int mailbox, struct item **item);
 void items_check_all(void);
 void items_visit(struct actor *director, struct arena *arena,
 		 void (*visit)(struct actor *director, struct item *item));
@@ -185,6 +189,8 @@ void arenas_print(void);
 int callbacks_create(struct arena *arena);
 void callback_register(struct callback *callback);
 void callback_unregister(struct callback *callback);
+bool callbacks_covered(bool complain);
+void callbacks_print(void);
 
 /* contexts.c */
 int contexts_start(void);
