@@ -48,7 +48,7 @@ struct verb {
 extern const struct verb subject_verbs[], slot_verbs[], cache_verbs[], callback_verbs[],
 	fault_verbs[], fortify_verbs[], latency_verbs[], lifetime_verbs[], limit_verbs[],
 	nolock_verbs[], numa_verbs[], page_verbs[], pipeline_verbs[], tenant_verbs[],
-	trickle_verbs[];
+	trickle_verbs[], headroom_verbs[], survival_verbs[];
 
 /* main.c */
 void move_to(unsigned int cpu);
@@ -68,6 +68,7 @@ void cache_exit(void);
 void latency_exit(void);
 void slots_exit(void);
 void subjects_exit(void);
+void survival_exit(void);
 void tenants_exit(void);
 void trickle_exit(void);
 

@@ -34,7 +34,7 @@ static const struct verb *find_verb(const char *name)
 	static const struct verb *const topics[] = {
 		subject_verbs, slot_verbs, cache_verbs, callback_verbs, fault_verbs, fortify_verbs,
 		latency_verbs, lifetime_verbs, limit_verbs, nolock_verbs, numa_verbs,
-		pipeline_verbs, tenant_verbs, trickle_verbs,
+		pipeline_verbs, tenant_verbs, trickle_verbs, headroom_verbs, survival_verbs,
 #ifdef CONFIG_NET
 		page_verbs,
 #endif
@@ -135,6 +135,7 @@ static void __exit pool_driver_exit(void)
 	trickle_exit();
 	tenants_exit();
 	cache_exit();
+	survival_exit();
 	subjects_exit();
 	slots_exit();
 }
