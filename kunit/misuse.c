@@ -149,14 +149,12 @@ static void a_second_free_is_seen_at_each_cache_depth(struct kunit *test)
 
 	pile_fill(&pile, pool, 2048, 35, GFP_KERNEL);
 	pool_trim(pool);
-	watch_log(test, "kunit: double free");
 	while (pile.count) {
 		void *ptr = pile_pop(&pile);
 
 		pool_free(ptr);
-		pool_free(ptr);
+		EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
 	}
-	end_watch(test, 35);
 	expect_sound(test, pool, 2048);
 }
 

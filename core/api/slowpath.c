@@ -15,6 +15,9 @@
 /* Flags that would make a first try anything but cheap. */
 #define GFP_INSISTENT	(__GFP_NOFAIL | __GFP_RETRY_MAYFAIL | __GFP_MEMALLOC)
 
+/* How many of the next larger classes an allocation near the limit may borrow from. */
+#define NEARBY_CLASSES	4
+
 struct request {
 	struct pool *pool;
 	size_t size;
@@ -149,14 +152,14 @@ static bool grow(struct request *req, gfp_t gfp)
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
-static bool recycle_before_growing(struct request *req, bool near_limit)
+static bool recycle_before_growing(struct request *req)
 {
 	struct pool *pool = req->pool;
 	unsigned long need = best_pages(req);
 	unsigned long goal = pool_arena_idle_pages(&pool->heap, NUMA_NO_NODE) + need;
 
 	if ((pool_depot_flush(&pool->mags, NUMA_NO_NODE, goal, may_sleep(req)) ||
-	     (!near_limit && pool_shed(&pool->mags, req->class))) &&
+	     pool_shed(&pool->mags, req->class)) &&
 	    take(req, local_arena(req), POOL_BEST_RUN))
 		return true;
 	if (local_arena(req))
@@ -164,16 +167,22 @@ static bool recycle_before_growing(struct request *req, bool near_limit)
 	return false;
 }
 
+/* From this CPU's magazines for @class, as they are. */
+static bool pop(struct request *req, unsigned int class)
+{
+	struct pool_slot __percpu *slot = pool_heap_slot(&req->pool->heap, class);
+
+	return pool_slot_pop(slot, &req->block) ||
+	       (pool_cpu_swap(slot, NULL) && pool_slot_pop(slot, &req->block));
+}
+
 /* From the class's free blocks alone. Most frees by a callback have gone to this CPU. */
 static bool take_free_block(struct request *req)
 {
-	struct pool_slot __percpu *slot = pool_heap_slot(&req->pool->heap, req->class);
 	struct pool_bin *bin = local_bin(req);
 
-	if (req->evicted && (pool_slot_pop(slot, &req->block) ||
-			     (pool_cpu_swap(slot, NULL) && pool_slot_pop(slot, &req->block))))
+	if (req->evicted && pop(req, req->class))
 		return true;
-	req->block = NULL;
 	return bin && pool_depot_has_free(pool_depot_of(bin)) &&
 	       take(req, bin->arena, POOL_NO_RUN);
 }
@@ -194,6 +203,31 @@ static bool evict_a_little(struct request *req, bool for_system)
 	return take_free_block(req);
 }
 
+/* May the object be given a block of a larger class, whose usable size it then has? */
+static bool may_borrow(struct request *req, unsigned int class)
+{
+	/* The caller's compiler may have been promised that the object is no larger. */
+	if (IS_ENABLED(CONFIG_FORTIFY_SOURCE) && !POOL_DYNAMIC_BOUNDS)
+		return false;
+	return class > req->class && class < POOL_NR_SMALL &&
+	       IS_ALIGNED(pool_class_size(class), pool_class_alignment(req->size));
+}
+
+/*
+ * With mixed sizes, a small eviction often misses the class that needs it, but not that class and
+ * its neighbours too. Using their blocks spares the cost of moving pages between classes.
+ */
+static bool borrow_nearby(struct request *req)
+{
+	unsigned int class;
+
+	for (class = req->class + 1; class <= req->class + NEARBY_CLASSES; class++) {
+		if (may_borrow(req, class) && pop(req, class))
+			return true;
+	}
+	return false;
+}
+
 /* Near the limit, the headroom is touched only if an eviction does not help. */
 static bool take_without_pages(struct request *req)
 {
@@ -209,7 +243,7 @@ static bool take_without_pages(struct request *req)
 		req->evicted = true;
 		return false;
 	}
-	taken = evict_a_little(req, false);
+	taken = evict_a_little(req, false) || (req->demand.claimed && borrow_nearby(req));
 	pool_limit_evicted(reclaim, req->class, req->demand.claimed, taken);
 	return taken;
 }
@@ -224,7 +258,7 @@ static bool take_cheaply(struct request *req)
 		return true;
 
 	req->took_pages = near_limit;
-	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req, near_limit))
+	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req))
 		return true;
 	if (nr_online_nodes > 1 &&
 	    (grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) || take_anywhere(req)))
@@ -267,20 +301,17 @@ static bool take_picked(struct request *req)
 /* SGI's last resort: a free block of a larger class. */
 static bool borrow(struct request *req)
 {
-	size_t alignment = pool_class_alignment(req->size);
 	struct pool_bin *bin;
-
-	/* The caller's compiler may have been promised that the object is no larger. */
-	if (IS_ENABLED(CONFIG_FORTIFY_SOURCE) && !POOL_DYNAMIC_BOUNDS)
-		return false;
 
 	for_each_pool_bin(bin, &req->pool->heap) {
 		unsigned int id = bin->arena->id;
 
-		if (bin->class <= req->class || bin->class >= POOL_NR_SMALL ||
-		    !pool_bin_has_free(bin) ||
-		    !IS_ALIGNED(bin->size, alignment) || id == POOL_ARENA_RESERVE ||
+		if (!may_borrow(req, bin->class) || id == POOL_ARENA_RESERVE ||
 		    (id != req->nid && (req->gfp & __GFP_THISNODE)))
+			continue;
+		if (id == req->nid && pop(req, bin->class))
+			return true;
+		if (!pool_bin_has_free(bin))
 			continue;
 		req->block = pool_bin_alloc(bin, POOL_NO_RUN);
 		if (req->block)
@@ -299,7 +330,7 @@ static bool take_by_compacting(struct request *req)
 {
 	struct pool_reclaim *reclaim = &req->pool->reclaim;
 
-	if (req->at_limit)
+	if (!req->demand.for_system)
 		return pool_limit_compact_now(reclaim, least_pages(req), req->demand.gfp) &&
 		       take_any_free(req);
 	return pool_pressure_compact(reclaim, req->demand.gfp) && take_any_free(req);
@@ -309,7 +340,7 @@ static bool retry(struct pool_demand *demand)
 {
 	struct request *req = container_of(demand, struct request, demand);
 
-	return take_any_free(req) || (demand->for_system && take_by_compacting(req));
+	return take_any_free(req) || take_by_compacting(req);
 }
 
 /* All that the caller's flags allow, the OOM killer and the reserves included. */

@@ -23,10 +23,9 @@ struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena
 	if (!depot)
 		return NULL;
 	depot->mags = mags;
-	pool_sizing_init(&depot->sizing, class);
-	atomic_inc(&mags->nr_depots);
+	pool_sizing_add_depot(depot, class);
 	if (!pool_bin_install(&depot->bin, arena, class)) {
-		atomic_dec(&mags->nr_depots);
+		pool_sizing_drop_depot(depot, class);
 		pool_meta_free(mags->heap->base, depot, sizeof(*depot));
 	}
 	return pool_depot_of(pool_arena_bin(arena, class));
@@ -77,8 +76,11 @@ struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_ma
 {
 	unsigned long flags;
 
-	if (!mag && !READ_ONCE(depot->full))
+	if (!mag && !READ_ONCE(depot->full)) {
 		mag = pool_magazine_new(depot, false);
+		if (!mag)
+			return NULL;
+	}
 
 	pool_bin_lock(&depot->bin, &flags);
 	if (depot->full) {

@@ -73,14 +73,32 @@ bool pool_drain_class(struct pool_magazines *mags, unsigned int id, unsigned int
 	return revoked;
 }
 
+/* Finds the classes of which CPU @id has a magazine. */
+static void find_classes(struct pool_magazines *mags, unsigned int id, unsigned long *found)
+{
+	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
+	unsigned long flags;
+	unsigned int class;
+
+	bitmap_zero(found, POOL_NR_CLASSES);
+	spin_lock_irqsave(&cpu->lock, flags);
+	if (cpu->classes) {
+		for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES) {
+			if (cpu->classes[class].loaded || cpu->classes[class].previous)
+				__set_bit(class, found);
+		}
+	}
+	spin_unlock_irqrestore(&cpu->lock, flags);
+}
+
 static bool drain_classes(struct pool_magazines *mags, unsigned int id, pool_drain_step *step)
 {
+	DECLARE_BITMAP(classes, POOL_NR_CLASSES);
 	bool revoked = false;
 	unsigned int class;
 
-	if (!READ_ONCE(per_cpu_ptr(mags->cpu, id)->classes))
-		return false;
-	for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES)
+	find_classes(mags, id, classes);
+	for_each_set_bit(class, classes, POOL_NR_CLASSES)
 		revoked |= pool_drain_class(mags, id, class, step);
 	return revoked;
 }
@@ -171,21 +189,19 @@ static void drain_cpu(struct pool_magazines *mags, unsigned int id)
  */
 static void drain_this_cpu(struct pool_magazines *mags)
 {
-	unsigned int id = raw_smp_processor_id(), class = POOL_NR_CLASSES;
+	unsigned int id = raw_smp_processor_id(), class = POOL_NR_CLASSES, next;
 	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
-	long budget = POOL_ATOMIC_BLOCKS, blocks;
-	unsigned long flags;
+	unsigned long budget = POOL_ATOMIC_BLOCKS, blocks, flags;
+	DECLARE_BITMAP(classes, POOL_NR_CLASSES);
 
-	while (class-- && budget > 0 && READ_ONCE(cpu->classes)) {
-		/* A stale answer only costs a lock, or misses blocks that came after the call. */
-		if (!data_race(cpu->classes[class].loaded || cpu->classes[class].previous))
-			continue;
+	find_classes(mags, id, classes);
+	for (; budget && (next = find_last_bit(classes, class)) < class; class = next) {
 		spin_lock_irqsave(&cpu->lock, flags);
-		blocks = pool_cpu_count(cpu, class);
+		blocks = pool_cpu_count(cpu, next);
 		spin_unlock_irqrestore(&cpu->lock, flags);
-		if (blocks && blocks <= 2 * POOL_ATOMIC_BLOCKS) {
-			pool_drain_class(mags, id, class, pool_drain_own);
-			budget -= blocks + POOL_ATOMIC_BLOCKS / 16;
+		if (blocks && blocks <= budget) {
+			pool_drain_class(mags, id, next, pool_drain_own);
+			budget = pool_excess(budget, blocks + POOL_ATOMIC_BLOCKS / 8);
 		}
 	}
 }
@@ -225,8 +241,7 @@ void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid
 
 	lockdep_assert_held(&mags->drain_mutex);
 	for_each_possible_cpu(id) {
-		if (!READ_ONCE(per_cpu_ptr(mags->cpu, id)->classes) ||
-		    (nid != NUMA_NO_NODE && nid != cpu_nid(id)))
+		if (nid != NUMA_NO_NODE && nid != cpu_nid(id))
 			continue;
 		if (reach == POOL_ALL_CPUS || !cpu_online(id) ||
 		    (reach != POOL_OFFLINE_CPUS &&

@@ -73,7 +73,7 @@ struct pool_magazine *pool_magazine_new(struct pool_depot *depot, bool essential
 		return NULL;
 	*mag = (struct pool_magazine){ .capacity = capacity };
 	mag->blocks[0] = NULL;
-	memset(mag->blocks + 1, POISON_FREE, capacity * sizeof(void *));
+	memset_p(mag->blocks + 1, LIST_POISON1, capacity);
 	mag->blocks[capacity + 1] = NULL;
 	count(depot, mag, 1);
 	return mag;

@@ -24,7 +24,7 @@
 #define POOL_IDLE_FLOOR		(SZ_256K / PAGE_SIZE)
 
 /* About how many blocks a caller that cannot sleep sends back to their runs in one go. */
-#define POOL_ATOMIC_BLOCKS	128
+#define POOL_ATOMIC_BLOCKS	64
 
 /* A free may need a magazine, so this neither waits nor wakes kswapd. It can do without one. */
 #define POOL_GFP_MAGAZINE	(__GFP_NOWARN | __GFP_NOMEMALLOC)
@@ -117,7 +117,7 @@ struct pool_cpu {
  * @quarantine: NULL unless the pool is checked
  * @budget: the most that @capacity may be
  * @nr_cpus: CPUs that have had a magazine
- * @nr_depots: depots
+ * @weights: the sum of the depots' claims on the budget
  * @capacity: bytes of blocks that all magazines could hold
  * @in_depots: bytes of the blocks in depots
  * @drain_mutex: one task at a time takes other CPUs' magazines, or gives pages back
@@ -130,7 +130,7 @@ struct pool_magazines {
 	struct pool_quarantine *quarantine;
 	size_t budget;
 	atomic_t nr_cpus;
-	atomic_t nr_depots;
+	atomic_t weights;
 
 	atomic_long_t capacity ____cacheline_aligned_in_smp;
 	atomic_long_t in_depots;
@@ -145,7 +145,8 @@ static inline struct pool_depot *pool_depot_of(struct pool_bin *bin)
 }
 
 /* sizing.c */
-void pool_sizing_init(struct pool_sizing *sizing, unsigned int class);
+void pool_sizing_add_depot(struct pool_depot *depot, unsigned int class);
+void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class);
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit);
 bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class);
 bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes);

@@ -10,14 +10,19 @@
  * A magazine holds the quota, up to a ceiling, and the depot holds the rest. Memory that is freed
  * once and for all thus goes straight to its runs, while a working set stays in magazines.
  *
- * Whatever the quotas, all of a pool's magazines together fit in one budget of bytes. Half of it is
- * shared out equally among the CPUs and classes in use, so idle CPUs cost nothing.
+ * Whatever the quotas, all of a pool's magazines together fit in one budget of bytes, even when
+ * full. It is shared out among the CPUs and classes in use, so idle CPUs cost nothing.
  */
 
 #include "magazine.h"
 
-#define BUDGET_SHARE_OF_LIMIT	4
+/* Under half, so that the rest of a limit is there for any CPU and class. */
+#define BUDGET_SHARE_OF_LIMIT	3
 #define BUDGET_SHARE_OF_RAM	8
+/* One magazine's most, of the budget. */
+#define MAGAZINE_SHARE		5
+/* Classes up to this size get equal numbers of blocks, and larger ones equal bytes. */
+#define MAX_WEIGHT		SZ_2K
 #define MAX_QUOTA		SZ_256K	/* 2 MiB of pointers */
 #define MAX_MAGAZINE_BYTES	SZ_512K
 #define MAX_LARGE_MAGAZINE	16	/* where MAX_MAGAZINE_BYTES would allow fewer */
@@ -38,7 +43,7 @@ void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
 bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class)
 {
 	return pool_class_size(class) <= max_t(size_t, POOL_REFILL_BYTES,
-					       READ_ONCE(mags->budget) / 4);
+					       READ_ONCE(mags->budget) / MAGAZINE_SHARE);
 }
 
 /* Is there room in the budget for a magazine that holds @bytes? */
@@ -47,13 +52,29 @@ bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes)
 	return atomic_long_read(&mags->capacity) + bytes <= READ_ONCE(mags->budget);
 }
 
+static unsigned int weight(unsigned int class)
+{
+	return min_t(size_t, pool_class_size(class), MAX_WEIGHT);
+}
+
+/* The bytes that the budget allows for each of a class's magazines. */
+static size_t fair_share(struct pool_magazines *mags, unsigned int class)
+{
+	size_t budget = READ_ONCE(mags->budget);
+	/* Two on each CPU. With several CPUs, about half is left for the depots and latecomers. */
+	unsigned int magazines = 2 * max(2 * atomic_read(&mags->nr_cpus) - 1, 1);
+
+	return min(budget / magazines / atomic_read(&mags->weights) * weight(class),
+		   budget / MAGAZINE_SHARE);
+}
+
 /* Works out what the class's magazines should hold now. Needs no lock. */
 unsigned int pool_sizing_capacity(struct pool_depot *depot)
 {
 	static const unsigned int capacities[] = POOL_MAGAZINE_CAPACITIES;
 	unsigned int capacity = READ_ONCE(depot->sizing.quota), size = depot->bin.size, i = 0;
-	struct pool_magazines *mags = depot->mags;
-	size_t share;
+	size_t bytes = min(fair_share(depot->mags, depot->bin.class),
+			   max_t(size_t, MAX_MAGAZINE_BYTES, MAX_LARGE_MAGAZINE * size));
 
 	/* Round up to what its memory holds anyway. That also keeps the capacity from jittering. */
 	if (capacity > pool_class_refill(depot->bin.class)) {
@@ -61,28 +82,38 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 			i++;
 		capacity = min(capacities[i], (unsigned int)roundup_pow_of_two(capacity));
 	}
-
-	/* Two magazines for each class on each CPU, in half of the budget. */
-	share = READ_ONCE(mags->budget) / 4 /
-		(max(atomic_read(&mags->nr_cpus), 1) * atomic_read(&mags->nr_depots));
-	share = min(share, max_t(size_t, MAX_MAGAZINE_BYTES, MAX_LARGE_MAGAZINE * size));
-	capacity = clamp_t(size_t, share / size, 1, capacity);
+	capacity = clamp_t(size_t, bytes / size, 1, capacity);
 
 	if (capacity != READ_ONCE(depot->sizing.capacity))
 		WRITE_ONCE(depot->sizing.capacity, capacity);
 	return capacity;
 }
 
-void pool_sizing_init(struct pool_sizing *sizing, unsigned int class)
+/* For a depot that is about to be installed. */
+void pool_sizing_add_depot(struct pool_depot *depot, unsigned int class)
 {
-	sizing->quota = pool_class_refill(class);
+	depot->sizing.quota = pool_class_refill(class);
+	atomic_add(weight(class), &depot->mags->weights);
+}
+
+/* For one that another CPU's was installed in place of. */
+void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class)
+{
+	atomic_sub(weight(class), &depot->mags->weights);
+}
+
+/* The least that a refill should bring: SGI's, or once the class has many blocks in use a chunk's worth. */
+static unsigned int least_quota(struct pool_bin *bin)
+{
+	return max_t(unsigned long, pool_class_refill(bin->class),
+		     min_t(unsigned long, bin->nr_out / 16, POOL_REFILL_BYTES / bin->size));
 }
 
 static void set_quota(struct pool_depot *depot, unsigned int quota)
 {
 	lockdep_assert_held(&depot->bin.lock);
 	WRITE_ONCE(depot->sizing.quota,
-		   clamp_t(unsigned int, quota, pool_class_refill(depot->bin.class), MAX_QUOTA));
+		   clamp_t(unsigned int, quota, least_quota(&depot->bin), MAX_QUOTA));
 	pool_sizing_capacity(depot);
 }
 

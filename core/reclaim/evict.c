@@ -22,7 +22,8 @@ struct progress {
 	size_t start;		/* live bytes before the first call */
 	size_t lowest;
 	unsigned long deadline;	/* for waiting on deferred frees */
-	bool hopeful;		/* another round might bring more */
+	bool claimed;		/* in this round, a callback said that it freed something */
+	bool contended;		/* or another task was in the same callback */
 };
 
 static enum pool_job job_for(const struct pool_demand *demand)
@@ -93,7 +94,8 @@ static bool judge(struct progress *progress, const struct pool_turn *turn)
 	struct pool_demand *demand = progress->demand;
 
 	demand->claimed = size_add(demand->claimed, turn->claimed);
-	progress->hopeful |= turn->claimed || turn->contended;
+	progress->claimed |= turn->claimed;
+	progress->contended |= turn->contended;
 	cond_resched();
 	if (live_bytes_fell(progress))
 		return true;
@@ -104,7 +106,8 @@ static bool run_round(struct progress *progress)
 {
 	struct pool_turn turn = { .job = job_for(progress->demand), .gfp = progress->demand->gfp };
 
-	progress->hopeful = false;
+	progress->claimed = false;
+	progress->contended = false;
 	for (;;) {
 		turn.bytes = still_wanted(progress);
 		if (!pool_callback_call(progress->reclaim, &turn))
@@ -124,7 +127,8 @@ static bool may_be_busy(struct progress *progress)
 {
 	struct pool_callbacks *callbacks = &progress->reclaim->callbacks;
 
-	return may_wait(progress->demand) && READ_ONCE(callbacks->have_given) &&
+	return may_wait(progress->demand) &&
+	       (progress->contended || READ_ONCE(callbacks->have_given)) &&
 	       !pool_callback_is_running_here(callbacks);
 }
 
@@ -149,10 +153,11 @@ bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *dema
 		for (round = 0; round < MAX_ROUNDS; round++) {
 			if (run_round(&progress))
 				return true;
-			if (!progress.hopeful && !may_be_busy(&progress))
+			if (progress.claimed)
+				continue;
+			if (!may_be_busy(&progress))
 				break;
-			if (may_wait(demand))
-				schedule_timeout_uninterruptible(1 << round / 2);
+			schedule_timeout_uninterruptible(1 + round / 4);
 		}
 		if (round == MAX_ROUNDS)
 			WRITE_ONCE(reclaim->callbacks.have_given, false);
