@@ -15,7 +15,8 @@ static void time_inserts(struct attempt *attempt, u64 bytes)
 	if (attempt->trial->pattern == ZIPF)
 		report(attempt, "hits", 100 * (tally->reads - tally->inserts), tally->reads);
 	if (attempt->lru->pool) {
-		report(attempt, "locks", 100 * (shared_locks(attempt->lru) - locks), tally->inserts);
+		locks = shared_locks(attempt->lru) - locks;
+		report(attempt, "locks", 100 * locks, tally->inserts);
 		report(attempt, "live", 100 * div64_u64(tally->live_sum, tally->samples), limit);
 		report(attempt, "least", 100ULL * tally->live_least, limit);
 	}

@@ -64,7 +64,8 @@ static int run_attempts(const struct row *row, const struct plan *plan, struct r
 		if (!attempt.lru)
 			return -ENOMEM;
 		if (trial->limit)
-			traffic_init(&attempt.traffic, attempt.lru, trial->pattern, trial->sizes, 0);
+			traffic_init(&attempt.traffic, attempt.lru, trial->pattern, trial->sizes,
+				     0);
 		err = trial->run(&attempt);
 		lru_destroy(attempt.lru);
 	}
