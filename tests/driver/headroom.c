@@ -17,19 +17,27 @@ static void flow_table(unsigned long callback_flags)
 		.size = FLOW_SIZE, .through_rcu = true, .reclaimer.flags = callback_flags,
 	};
 	unsigned long full = TABLE_LIMIT / FLOW_SIZE, least = ULONG_MAX, failures = 0, i, j;
+	unsigned long first_failure = 0, last_failure = 0;
 
 	if (!table_open(&table, "flows", TABLE_LIMIT, 0))
 		return;
 	for (i = 0; i < 4 * full; i += PACKETS) {
 		local_bh_disable();
-		for (j = 0; j < PACKETS; j++)
-			failures += !table_insert(&table, GFP_ATOMIC);
+		for (j = i; j < i + PACKETS; j++) {
+			if (table_insert(&table, GFP_ATOMIC))
+				continue;
+			if (!failures++)
+				first_failure = j;
+			last_failure = j;
+		}
 		local_bh_enable();
 		if (i >= full)
 			least = min(least, READ_ONCE(table.count));
 		usleep_range(500, 600);
 	}
 	check(least * 100 >= full * 85, "the table kept at least %lu of %lu flows", least, full);
+	if (failures)
+		note("the failures lie between inserts %lu and %lu", first_failure, last_failure);
 	check(!failures, "%lu of %lu atomic inserts failed", failures, i);
 	table_close(&table);
 }

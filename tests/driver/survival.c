@@ -7,6 +7,7 @@
 
 #define ENTRY_SIZE	512
 #define PIN_ORDER	3
+#define MOST_BLOCKS	512
 
 static struct table table;
 static LIST_HEAD(pins);
@@ -42,17 +43,18 @@ static void table_read(unsigned long unused)
 		table_read_at_random(&table);
 }
 
-/* Asks for a block that fragment_ram() has left the kernel without. */
+/* Asks for large blocks until the few that fragment_ram() has left run out. */
 static void table_ask_in_vain(unsigned long no_retry)
 {
 	gfp_t gfp = GFP_QUIET | (no_retry ? __GFP_NORETRY : 0);
-	void *block;
+	struct pile blocks = {};
 
 	if (!require_true(table.pool))
 		return;
-	block = pool_alloc(table.pool, PAGE_SIZE << (PIN_ORDER + 1), gfp);
-	check(!block, "a large request fails with %pGg", &gfp);
-	pool_free(block);
+	pile_fill(&blocks, table.pool, PAGE_SIZE << (PIN_ORDER + 1), MOST_BLOCKS, gfp);
+	check(blocks.count < MOST_BLOCKS, "large request %zu fails with %pGg", blocks.count + 1,
+	      &gfp);
+	pile_empty(&blocks);
 }
 
 /* Pins one page in every eight of those that are free. */

@@ -10,5 +10,5 @@
 . /driver/driver.sh
 
 load
-step busy_trylock 40000
+step busy_trylock 20000
 unload

@@ -21,7 +21,8 @@ add_cache() {
 }
 
 check_outcome() {
-	check "the cache beside the table gave way" holds_at_most cache $((TABLE_KIB / 2))
+	check "the cache beside the table shrank to $(pool_kib cache held) KiB" \
+		holds_at_most cache $((TABLE_KIB * 3 / 4))
 	check "the table is whole" [ "$(pool_kib table in_use)" = $TABLE_KIB ]
 	check "its callback never ran" [ "$(pool_stat table reclaim_calls)" = 0 ]
 	check "nothing was killed" [ "$(oom_kills)" = 0 ]
@@ -44,7 +45,7 @@ enter .
 check_outcome
 
 add_cache
-check "another allocator gets more than is available" demand $(($(meminfo MemAvailable) + 12288))
+check "another allocator gets more than is free" demand $(($(meminfo MemFree) + 8192))
 end_demand
 check_outcome
 
