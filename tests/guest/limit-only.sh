@@ -21,8 +21,7 @@ add_cache() {
 }
 
 check_outcome() {
-	check "the cache beside the table shrank to $(pool_kib cache held) KiB" \
-		holds_at_most cache $((TABLE_KIB * 3 / 4))
+	check "the cache beside the table was emptied" [ "$(pool_stat cache in_use)" = 0 ]
 	check "the table is whole" [ "$(pool_kib table in_use)" = $TABLE_KIB ]
 	check "its callback never ran" [ "$(pool_stat table reclaim_calls)" = 0 ]
 	check "nothing was killed" [ "$(oom_kills)" = 0 ]
