@@ -406,7 +406,8 @@ static void random_calls_at_a_limit(struct kunit *test)
 
 static void random_calls_at_a_soft_limit(struct kunit *test)
 {
-	run(test, (struct plan){ .soft_limit = SZ_256K, .flags = POOL_RECLAIM_LIMIT_ONLY });
+	run(test, (struct plan){ .soft_limit = SZ_256K, .flags = POOL_RECLAIM_LIMIT_ONLY,
+				 .compacts = true });
 }
 
 static void random_calls_with_compaction(struct kunit *test)

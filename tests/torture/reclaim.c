@@ -19,7 +19,6 @@ static atomic_long_t events[NR_EVENTS];
 
 static void check_call(struct callback *callback, gfp_t gfp)
 {
-	const struct pool_config *config = &callback->arena->config;
 	const char *name = callback->arena->name;
 	bool may_sleep = gfpflags_allow_blocking(gfp);
 
@@ -37,9 +36,6 @@ static void check_call(struct callback *callback, gfp_t gfp)
 		check_fail("%s: a callback that may sleep gets %pGg", name, &gfp);
 	else if (in_task() && (current->flags & PF_MEMALLOC_NOFS) && (gfp & __GFP_FS))
 		check_fail("%s: a callback gets __GFP_FS in a NOFS scope", name);
-	else if ((callback->reclaimer.flags & POOL_RECLAIM_LIMIT_ONLY) &&
-		 !config->limit && !config->soft_limit)
-		check_fail("%s: a limit-only callback runs in a pool with no limit", name);
 }
 
 static void evict_item(struct actor *actor, struct item *item)
@@ -112,9 +108,12 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 	struct callback *callback = container_of(self, struct callback, reclaimer);
 	struct actor *actor = callback->actor;
 	struct arena *arena = callback->arena;
+	bool limit_only = self->flags & POOL_RECLAIM_LIMIT_ONLY, works;
 	size_t released = 0;
-	bool works;
 
+	/* Not so for compact(), which pool_trim() runs too. */
+	if (limit_only && !arena->config.limit && !arena->config.soft_limit)
+		check_fail("%s: a limit-only callback evicts in a pool with no limit", arena->name);
 	atomic_long_inc(&arena->reclaim_calls);
 	works = begin_call(callback, gfp);
 	if (works) {
@@ -125,7 +124,7 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 		released = evict(actor, arena, bytes);
 	}
 	/* With no hard limit, only the soft one can have run a limit-only callback. */
-	if (released && (self->flags & POOL_RECLAIM_LIMIT_ONLY))
+	if (released && limit_only)
 		atomic_long_inc(&events[arena->config.limit ? EVICTED_LIMIT_ONLY :
 							      EVICTED_FOR_SOFT]);
 	end_call(callback, works);
