@@ -131,13 +131,15 @@ static int __init get_resources(void)
 
 static void tear_down(void)
 {
+	/* First those that walk the pools, since each walk holds a reference. */
+	pool_oom_exit();
 	pool_pressure_module_exit();
+	pool_hotplug_exit();
 	pool_defer_exit();
 	if (pool_default)
 		pool_life_destroy_abandoned(pool_default);
 	pool_life_destroy_all();
 	pool_folder_exit();
-	pool_hotplug_exit();
 	put_resources();
 }
 
@@ -153,6 +155,7 @@ static int __init pool_alloc_init(void)
 	error = pool_pressure_module_init();
 	if (error)
 		goto no_pressure;
+	pool_oom_init();
 
 	if (!pool_folder_init())
 		pool_default = pool_create("default", NULL);

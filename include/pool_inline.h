@@ -131,7 +131,8 @@ static __always_inline unsigned long pool_class_of(size_t size)
 		return POOL_NR_SMALL + pool_compute_class(PFN_UP(size) * POOL_GRAIN);
 	if (__builtin_constant_p(size))
 		return pool_compute_class(size);
-	return pool_tables.class_of[(size - 1) / POOL_GRAIN];
+	/* Not a subscript, to which UBSAN would add a test of what we know already. */
+	return *(&pool_tables.class_of[0] + (size - 1) / POOL_GRAIN);
 }
 
 /* The usable size that a request for 1 to POOL_CLASS_MAX bytes gets. */
@@ -139,7 +140,7 @@ static __always_inline size_t pool_small_size(size_t size)
 {
 	if (__builtin_constant_p(size))
 		return round_up(size, 1UL << pool_class_shift(size));
-	return pool_tables.size_of[pool_class_of(size)];
+	return *(&pool_tables.size_of[0] + pool_class_of(size));
 }
 
 /*

@@ -14,13 +14,16 @@ static __always_inline size_t plain_size(const void *ptr)
 	return pool_local_slot(ptr, &slot) ? pool_class_size(pool_slot_class(slot)) : 0;
 }
 
+static size_t size_at(const struct pool_place *place, const void *ptr)
+{
+	return place->heap->tracker ? pool_track_usable(place, ptr) : pool_place_size(place);
+}
+
 static noinline size_t other_size(const void *ptr)
 {
 	struct pool_place place;
 
-	if (!pool_free_find(ptr, &place))
-		return 0;
-	return place.heap->tracker ? pool_track_usable(&place, ptr) : pool_place_size(&place);
+	return pool_free_find(ptr, &place) ? size_at(&place, ptr) : 0;
 }
 
 /* Returns 0 for what is no object, after a report unless it is NULL or ZERO_SIZE_PTR. */
@@ -31,7 +34,13 @@ static __always_inline size_t usable_size(const void *ptr)
 
 size_t pool_usable_size(const void *ptr)
 {
-	return usable_size(ptr);
+	struct pool_place place;
+	size_t size = plain_size(ptr);
+
+	/* A large object that waits for RCU is no longer marked live, but readers may still ask. */
+	if (likely(size) || ZERO_OR_NULL_PTR(ptr) || !pool_free_find_block(ptr, &place))
+		return size;
+	return size_at(&place, ptr);
 }
 EXPORT_SYMBOL_GPL(pool_usable_size);
 
@@ -63,10 +72,15 @@ void pool_free_sensitive(const void *ptr)
 	size_t usable = usable_size(ptr);
 	struct pool_place place;
 
-	if (unlikely(!usable))
+	if (unlikely(!usable) || !pool_place_find(ptr, &place))
 		return;
+	if (!place.heap->tracker && unlikely(pool_place_block(&place, ptr) != ptr)) {
+		/* The inline free would take it. This reports it, and frees nothing. */
+		pool_free_claim(ptr, &place, (struct pool_caller){ .site = _RET_IP_ });
+		return;
+	}
 	/* If this is a second free, which will be refused, the block holds a free list's link. */
-	if (pool_place_find(ptr, &place) && !pool_bin_has_newest(&place, ptr))
+	if (!pool_bin_has_newest(&place, ptr))
 		memzero_explicit((void *)ptr, usable);
 	pool_free_for(ptr, _RET_IP_);
 }

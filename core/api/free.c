@@ -15,7 +15,7 @@ static bool is_marked_large(const struct pool_place *place)
 }
 
 /* pool_place_find() for an address that ought to be in a class's run. Reports what is not. */
-static bool find_block(const void *ptr, struct pool_place *place)
+bool pool_free_find_block(const void *ptr, struct pool_place *place)
 {
 	if (unlikely(!pool_place_find(ptr, place))) {
 		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed long ago",
@@ -32,7 +32,7 @@ static bool find_block(const void *ptr, struct pool_place *place)
 /* The same for a pointer that a client says is a live object. */
 bool pool_free_find(const void *ptr, struct pool_place *place)
 {
-	if (unlikely(ZERO_OR_NULL_PTR(ptr)) || !find_block(ptr, place))
+	if (unlikely(ZERO_OR_NULL_PTR(ptr)) || !pool_free_find_block(ptr, place))
 		return false;
 	if (is_marked_large(place) && pool_place_block(place, ptr) == ptr &&
 	    unlikely(!(pool_page_mark(place->page) & POOL_MARK_LIVE))) {
@@ -162,7 +162,7 @@ void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long s
 
 	if (!pool_local_slot(ptr, &slot))
 		block = pool_free_claim(ptr, &place, caller);
-	else if (!find_block(ptr, &place))
+	else if (!pool_free_find_block(ptr, &place))
 		return;
 	if (!block)
 		return;
@@ -181,6 +181,6 @@ void pool_free_deferred(void *block, bool counted)
 
 	if (counted && pool_place_find(block, &place))
 		atomic_long_sub(pool_place_size(&place), &place.heap->base->deferred);
-	if (!pool_try_free(block) && find_block(block, &place))
+	if (!pool_try_free(block) && pool_free_find_block(block, &place))
 		free_block(&place, block);
 }

@@ -165,6 +165,7 @@ void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
 			struct pool_caller caller);
 
 /* free.c */
+bool pool_free_find_block(const void *ptr, struct pool_place *place);
 bool pool_free_find(const void *ptr, struct pool_place *place);
 void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller);
 void pool_free_object(const void *ptr, unsigned long site);

@@ -152,14 +152,16 @@ static bool grow(struct request *req, gfp_t gfp)
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
-static bool recycle_before_growing(struct request *req)
+static bool recycle_before_growing(struct request *req, bool near_limit)
 {
 	struct pool *pool = req->pool;
 	unsigned long need = best_pages(req);
 	unsigned long goal = pool_arena_idle_pages(&pool->heap, NUMA_NO_NODE) + need;
+	/* Shedding can take long, and at the limit a caller in a hurry is promised a bound. */
+	bool may_shed = !near_limit || !pool_limit_is_hurried(req->gfp);
 
 	if ((pool_depot_flush(&pool->mags, NUMA_NO_NODE, goal, may_sleep(req)) ||
-	     pool_shed(&pool->mags, req->class)) &&
+	     (may_shed && pool_shed(&pool->mags, req->class))) &&
 	    take(req, local_arena(req), POOL_BEST_RUN))
 		return true;
 	if (local_arena(req))
@@ -239,7 +241,8 @@ static bool take_without_pages(struct request *req)
 	/* Nothing is evicted for an object that could never fit. */
 	if (req->preload || req->evicted || least_pages(req) > pool_heap_limit(reclaim->heap))
 		return false;
-	if (!pool_limit_should_evict(reclaim, local_bin(req), req->class, least_pages(req))) {
+	if (!pool_limit_should_evict(reclaim, local_bin(req), req->class, least_pages(req),
+				     req->gfp)) {
 		req->evicted = true;
 		return false;
 	}
@@ -258,7 +261,7 @@ static bool take_cheaply(struct request *req)
 		return true;
 
 	req->took_pages = near_limit;
-	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req))
+	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req, near_limit))
 		return true;
 	if (nr_online_nodes > 1 &&
 	    (grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) || take_anywhere(req)))
@@ -365,8 +368,8 @@ static bool take_in_a_hurry(struct request *req, bool may_evict)
 {
 	bool for_system = !req->at_limit;
 
-	if (recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) || take_picked(req) ||
-	    borrow(req))
+	if (take_picked(req) ||
+	    recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) || borrow(req))
 		return true;
 	if (may_evict && !req->evicted &&
 	    (evict_a_little(req, for_system) ||
@@ -391,7 +394,7 @@ static bool take_at_any_cost(struct request *req)
 		return insist(req);
 	}
 	/* Eviction is no cure for RAM that is free, but in small pieces. */
-	may_evict = req->at_limit || pool_pressure_is_short(reclaim, least_pages(req));
+	may_evict = req->at_limit || pool_oom_is_near(reclaim, least_pages(req));
 	req->retrying = true;
 	if (pool_limit_is_hurried(req->gfp))
 		return take_in_a_hurry(req, may_evict);

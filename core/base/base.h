@@ -132,8 +132,10 @@ void pool_meta_free(struct pool_base *base, void *meta, size_t size);
 /* work.c */
 extern struct workqueue_struct *pool_work_freeing;
 extern struct workqueue_struct *pool_work_blocking;
+extern struct workqueue_struct *pool_work_oom;
 int pool_work_init(void);
 void pool_work_exit(void);
+bool pool_work_is_isolated(unsigned int id);
 
 /* defer.c */
 void pool_defer_init(void (*function)(void *block, bool counted));

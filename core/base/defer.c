@@ -33,7 +33,7 @@ enum { AFTER_RCU, AT_ONCE, NR_QUEUES };
 
 static DEFINE_PER_CPU(struct queue, queues[NR_QUEUES]);
 static void (*finish_free)(void *block, bool counted) __ro_after_init;
-static bool hurried;	/* an allocation is waiting for the next grace period */
+static bool hurried;	/* see pool_defer_hurry() */
 
 /* All queues of all CPUs in turn, from *@index 0 on. */
 static struct queue *next_queue(unsigned int *index)
@@ -98,10 +98,26 @@ static void finish(void *block, bool counted)
 		cond_resched();
 }
 
-/* Makes the next grace period an expedited one, because allocations are failing for want of it. */
+/* Asks for the next grace period to be short, because a pool is running out for want of it. */
 void pool_defer_hurry(void)
 {
-	WRITE_ONCE(hurried, true);
+	if (!READ_ONCE(hurried))
+		WRITE_ONCE(hurried, true);
+}
+
+/* An expedited grace period interrupts every CPU, so none may be isolated. */
+static bool should_expedite(void)
+{
+	unsigned int id;
+
+	if (!READ_ONCE(hurried))
+		return false;
+	WRITE_ONCE(hurried, false);
+	for_each_online_cpu(id) {
+		if (pool_work_is_isolated(id))
+			return false;
+	}
+	return true;
 }
 
 static void free_after_rcu(struct work_struct *work)
@@ -110,12 +126,10 @@ static void free_after_rcu(struct work_struct *work)
 	struct llist_node *list = llist_del_all(&queue->list);
 	struct rcu_link *link, *next;
 
-	if (list && READ_ONCE(hurried)) {
-		WRITE_ONCE(hurried, false);
+	if (list && should_expedite())
 		synchronize_rcu_expedited();
-	} else if (list) {
+	else if (list)
 		synchronize_rcu();
-	}
 	llist_for_each_entry_safe(link, next, list, entry) {
 		unsigned long word = ~link->inverted_block;
 

@@ -92,7 +92,7 @@ static unsigned int unlink_blocks(struct pool_bin *bin, struct pool_run *run, vo
 {
 	unsigned int capacity = pool_bin_run_capacity(bin, run), left = run->nr_free, got = 0;
 	unsigned long offset = run->first_free * POOL_GRAIN, last = (capacity - 1) * bin->size;
-	void *start = pool_run_start(run);
+	void *start = pool_run_blocks(run, bin->size);
 
 	while (got < n && left) {
 		union pool_block *block = start + offset;
@@ -120,7 +120,7 @@ static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int 
 	const struct pool_class_order *order = &pool_class_orders[bin->class];
 	unsigned int got = min(n, bin->carve_left), size = bin->size, count = order->count;
 	unsigned int next = bin->carve_next, capacity = pool_bin_run_capacity(bin, bin->carving);
-	void *start = pool_run_start(bin->carving), **last = end - got;
+	void *start = pool_run_blocks(bin->carving, size), **last = end - got;
 	const u16 *blocks = order->blocks;
 
 	while (end != last) {
@@ -188,6 +188,12 @@ static void remove_run(struct pool_bin *bin, struct pool_run *run, struct hlist_
 	hlist_add_head(&run->link, removed);
 }
 
+/* Once a refill has a block to give, it is not worth any of the headroom. */
+static bool wants_more(struct pool_bin *bin, unsigned int got, unsigned int needed)
+{
+	return got < needed && !pool_heap_is_near_limit(bin->arena->heap, 1);
+}
+
 /*
  * The SGI refill: up to @n blocks, or fewer if that is all there is. They go into the
  * places below @end. A new run is made, as @fit allows, only while there are under @needed.
@@ -205,7 +211,8 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n, uns
 			got += unlink_blocks(bin, run, end - got, n - got);
 		else if (bin->carving)
 			got += carve_blocks(bin, end - got, n - got);
-		else if (fit == POOL_NO_RUN || got >= needed || !add_run(bin, fit))
+		else if (fit == POOL_NO_RUN || (got && !wants_more(bin, got, needed)) ||
+			 !add_run(bin, fit))
 			break;
 	}
 	bin->nr_free -= got;
@@ -214,9 +221,9 @@ unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n, uns
 	return got;
 }
 
-static bool heads_list(struct pool_run *run, const void *block)
+static bool heads_list(struct pool_run *run, unsigned int size, const void *block)
 {
-	return run->nr_free && block == pool_run_start(run) + run->first_free * POOL_GRAIN;
+	return run->nr_free && block == pool_run_blocks(run, size) + run->first_free * POOL_GRAIN;
 }
 
 static unsigned int refuse_double_free(struct pool_bin *bin, void *block)
@@ -238,14 +245,14 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	if (unlikely(pool_page_slot(page) != pool_heap_slot(bin->arena->heap, bin->class)))
 		return refuse_double_free(bin, blocks[0]);
 	run = pool_run_of(page);
-	if (unlikely(heads_list(run, blocks[0])))
+	if (unlikely(heads_list(run, bin->size, blocks[0])))
 		return refuse_double_free(bin, blocks[0]);
 
-	start = pool_run_start(run);
+	start = pool_run_blocks(run, bin->size);
 	offset = run->first_free * POOL_GRAIN;
 	nr_free = run->nr_free;
-	bytes = pool_run_bytes(run);
 	capacity = pool_bin_run_capacity(bin, run);
+	bytes = capacity * bin->size;
 	out = capacity - nr_free - (run == bin->carving ? bin->carve_left : 0);
 	n = min(n, out);
 	for (count = 1; count < n && (unsigned long)(blocks[count] - start) < bytes; count++)
@@ -305,11 +312,11 @@ bool pool_bin_has_newest(const struct pool_place *place, const void *block)
 	bool newest;
 
 	/* Without the lock, a list that is changing can seem to start at @block. Look again. */
-	if (likely(!data_race(heads_list(run, block))))
+	if (likely(!data_race(heads_list(run, pool_place_size(place), block))))
 		return false;
 	bin = pool_place_bin(place);
 	pool_bin_lock(bin, &flags);
-	newest = heads_list(run, block);
+	newest = heads_list(run, pool_place_size(place), block);
 	pool_bin_unlock(bin, &flags);
 	return newest;
 }

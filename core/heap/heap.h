@@ -18,6 +18,7 @@
 
 /* Larger chunks would be costly orders, and leave more of a small pool unused. */
 #define POOL_CHUNK_PAGES	PFN_UP(SZ_32K)
+#define POOL_HEADROOM_SHARE	64	/* of a limit */
 #define POOL_FULLNESS_LEVELS	4
 #define POOL_PICKED_LEVEL	(POOL_FULLNESS_LEVELS + 1)
 
@@ -259,9 +260,10 @@ static inline size_t pool_place_size(const struct pool_place *place)
 /* The start of the block that @ptr is in. */
 static inline void *pool_place_block(const struct pool_place *place, const void *ptr)
 {
-	u32 offset = ptr - pool_run_start(pool_run_of(place->page));
+	u32 size = pool_place_size(place);
+	void *first = pool_run_blocks(pool_run_of(place->page), size);
 
-	return (void *)ptr - offset % (u32)pool_place_size(place);
+	return ptr < first ? first : (void *)ptr - (u32)(ptr - first) % size;
 }
 
 static inline unsigned int pool_page_arena_id(struct page *page)
@@ -298,6 +300,25 @@ void pool_arena_exchange(struct pool_arena *arena, unsigned int pages);
 unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, bool may_sleep);
 unsigned long pool_arena_unused(struct pool_arena *arena);
 unsigned long pool_arena_idle_pages(struct pool_heap *heap, int nid);
+
+/* The pages that a class could still be given. */
+static inline unsigned long pool_heap_room(struct pool_heap *heap)
+{
+	return pool_excess(pool_heap_limit(heap) + pool_arena_idle_pages(heap, NUMA_NO_NODE),
+			   pool_heap_held(heap));
+}
+
+/* The last of those, which are kept for a class that has no other way to get a block. */
+static inline unsigned long pool_heap_headroom(struct pool_heap *heap)
+{
+	return pool_heap_limit(heap) / POOL_HEADROOM_SHARE;
+}
+
+/* Would a run of @pages come out of the headroom? */
+static inline bool pool_heap_is_near_limit(struct pool_heap *heap, unsigned int pages)
+{
+	return READ_ONCE(heap->limit) && pool_heap_room(heap) < pool_heap_headroom(heap) + pages;
+}
 
 /* Where the bookkeeping for the arena with this @id should lie. */
 static inline int pool_arena_nid(unsigned int id)

@@ -20,7 +20,7 @@
  * struct pool_run - the first struct page of a run, as a pool sees it
  * @page: the kernel's view
  * @link: in a list of the bin, or of the arena's idle runs
- * @first_free: offset of the first block on the free list, in units of POOL_GRAIN
+ * @first_free: offset of the free list's head from the first block, in units of POOL_GRAIN
  * @nr_free: length of the free list, which has no terminator
  * @bare_owner: in a checked pool, the owner of an object too large for redzones, plus 1
  *
@@ -109,6 +109,18 @@ static inline unsigned int pool_run_pages(struct pool_run *run)
 static inline size_t pool_run_bytes(struct pool_run *run)
 {
 	return PAGE_SIZE << compound_order(&run->page);
+}
+
+/*
+ * The first block of @size in @run. Where blocks share a compound page, its slack comes first. To
+ * ksize(), an object at the start of one owns it all, so a stray kfree_sensitive() would wipe the
+ * neighbours; for any other address it warns.
+ */
+static inline void *pool_run_blocks(struct pool_run *run, u32 size)
+{
+	u32 bytes = pool_run_bytes(run);
+
+	return pool_run_start(run) + (bytes > PAGE_SIZE && bytes / 2 >= size ? bytes % size : 0);
 }
 
 /* Gives each page of @run this @slot and @mark. */

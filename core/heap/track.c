@@ -396,7 +396,7 @@ void pool_track_begin_run(struct pool_bin *bin, struct pool_run *run)
 		return;
 	/* What the pages held before must not pass for a track. */
 	for (offset = 0; offset + bin->size <= bytes; offset += bin->size)
-		memset(pool_run_start(run) + offset, 0, sizeof(struct track));
+		memset(pool_run_blocks(run, bin->size) + offset, 0, sizeof(struct track));
 }
 
 /* The last look at a run's blocks. After a reset, some are still live. */
@@ -411,7 +411,7 @@ void pool_track_end_run(struct pool_bin *bin, struct pool_run *run)
 		return;
 	}
 	for (offset = 0; offset + block_size <= bytes; offset += block_size) {
-		struct track *track = pool_run_start(run) + offset;
+		struct track *track = pool_run_blocks(run, block_size) + offset;
 
 		check_freed(heap, track, block_size);
 		if (!is_sound(track) || track->state == FREED)

@@ -206,17 +206,6 @@ static void drain_this_cpu(struct pool_magazines *mags)
 	}
 }
 
-/* By the command line or by a cpuset partition. Newer kernels replace the masks under RCU. */
-static bool is_isolated(unsigned int id)
-{
-	bool isolated;
-
-	rcu_read_lock();
-	isolated = cpu_is_isolated(id) || !housekeeping_test_cpu(id, HK_TYPE_TICK);
-	rcu_read_unlock();
-	return isolated;
-}
-
 /* The wait and the second look, for CPUs that get no IPI. A slot that reopens is left to decay. */
 static void finish_quietly(struct pool_magazines *mags)
 {
@@ -245,7 +234,7 @@ void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid
 			continue;
 		if (reach == POOL_ALL_CPUS || !cpu_online(id) ||
 		    (reach != POOL_OFFLINE_CPUS &&
-		     (id == raw_smp_processor_id() || !is_isolated(id))))
+		     (id == raw_smp_processor_id() || !pool_work_is_isolated(id))))
 			drain_cpu(mags, id);
 		else if (reach == POOL_QUIETLY)
 			revoked |= drain_classes(mags, id, revoke);

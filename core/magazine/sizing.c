@@ -102,7 +102,7 @@ void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class)
 	atomic_sub(weight(class), &depot->mags->weights);
 }
 
-/* The least that a refill should bring: SGI's, or once the class has many blocks in use a chunk's worth. */
+/* The least that a refill should bring: SGI's, or up to a chunk once the class is large. */
 static unsigned int least_quota(struct pool_bin *bin)
 {
 	return max_t(unsigned long, pool_class_refill(bin->class),

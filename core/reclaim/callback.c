@@ -171,25 +171,38 @@ static void invoke(struct pool_reclaim *reclaim, struct pool_reclaimer *reclaime
 	trace_pool_reclaim(reclaim->heap->base, function, turn->bytes, turn->claimed, turn->gfp);
 }
 
+/* The callback may call what takes no mask, such as pool_create(), so the mask becomes a scope. */
+static void invoke_sleeping(struct pool_reclaim *reclaim, struct pool_call *call,
+			    struct pool_turn *turn)
+{
+	unsigned int nofs = turn->gfp & __GFP_FS ? 0 : memalloc_nofs_save();
+	unsigned int noio = turn->gfp & __GFP_IO ? 0 : memalloc_noio_save();
+
+	spin_lock(&sleepers_lock);
+	list_add(&call->sleeper_link, &sleepers);
+	spin_unlock(&sleepers_lock);
+	invoke(reclaim, call->reclaimer, turn);
+	spin_lock(&sleepers_lock);
+	list_del(&call->sleeper_link);
+	spin_unlock(&sleepers_lock);
+
+	if (!(turn->gfp & __GFP_IO))
+		memalloc_noio_restore(noio);
+	if (!(turn->gfp & __GFP_FS))
+		memalloc_nofs_restore(nofs);
+}
+
 /* Calls the first callback from @turn->serial on that may run here. Returns false if none may. */
 bool pool_callback_call(struct pool_reclaim *reclaim, struct pool_turn *turn)
 {
-	bool may_sleep = gfpflags_allow_blocking(turn->gfp);
 	struct pool_call call;
 
 	if (!begin_call(&reclaim->callbacks, &call, turn))
 		return false;
-	if (may_sleep) {
-		spin_lock(&sleepers_lock);
-		list_add(&call.sleeper_link, &sleepers);
-		spin_unlock(&sleepers_lock);
-	}
-	invoke(reclaim, call.reclaimer, turn);
-	if (may_sleep) {
-		spin_lock(&sleepers_lock);
-		list_del(&call.sleeper_link);
-		spin_unlock(&sleepers_lock);
-	}
+	if (gfpflags_allow_blocking(turn->gfp))
+		invoke_sleeping(reclaim, &call, turn);
+	else
+		invoke(reclaim, call.reclaimer, turn);
 	end_call(&reclaim->callbacks, &call, turn);
 	return true;
 }

@@ -19,25 +19,26 @@ struct pool_cgroup {
 
 static struct kmem_cache *anchor_slab __ro_after_init;
 
-static void add_anchor(struct pool_cgroup *cgroup, int nid)
+static int add_anchor(struct pool_cgroup *cgroup, int nid)
 {
-	struct list_head *anchor;
+	/* It must be on that node, however full, and a few bytes are worth the reserves. */
+	gfp_t gfp = GFP_KERNEL | __GFP_THISNODE | __GFP_MEMALLOC;
+	struct list_head *anchor = kmem_cache_alloc_node(anchor_slab, gfp, nid);
 
-	anchor = kmem_cache_alloc_node(anchor_slab, GFP_KERNEL | __GFP_THISNODE | __GFP_NOWARN,
-				       nid);
 	if (!anchor)
-		return;
+		return -ENOMEM;
 	INIT_LIST_HEAD(anchor);
 	list_lru_add_obj(&cgroup->lru, anchor);
 	WRITE_ONCE(cgroup->anchors[nid], anchor);
+	return 0;
 }
 
 static int add_anchors(struct pool_reclaim *reclaim)
 {
 	struct mem_cgroup *callers = set_active_memcg(reclaim->heap->memcg);
 	struct pool_cgroup *cgroup = reclaim->cgroup;
+	int nid, error = 0;
 	void *object;
-	int nid;
 
 	/* This is the only exported way to have the list_lru make its lists for the cgroup. */
 	object = kmem_cache_alloc_lru(anchor_slab, &cgroup->lru, GFP_KERNEL);
@@ -45,11 +46,11 @@ static int add_anchors(struct pool_reclaim *reclaim)
 		kmem_cache_free(anchor_slab, object);
 		for_each_node_state(nid, N_NORMAL_MEMORY) {
 			if (!cgroup->anchors[nid])
-				add_anchor(cgroup, nid);
+				error = add_anchor(cgroup, nid) ?: error;
 		}
 	}
 	set_active_memcg(callers);
-	return object ? 0 : -ENOMEM;
+	return object ? error : -ENOMEM;
 }
 
 /* A node has been given memory. */

@@ -109,7 +109,7 @@ void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages)
 		for_each_pool_bin(bin, heap) {
 			/* A class would soon miss a large part of itself. */
 			if (READ_ONCE(bin->picked_blocks) * bin->size <
-			    READ_ONCE(bin->nr_pages) / 8 * PAGE_SIZE &&
+			    READ_ONCE(bin->nr_pages) / 3 * PAGE_SIZE &&
 			    atomic_long_read(&heap->picked) < pages)
 				picked |= pool_pick_run(bin, level, false);
 		}

@@ -8,11 +8,15 @@
 
 #include "reclaim.h"
 
+#include <linux/delay.h>
+
 /*
  * A round ends when each callback has been called once without effect. We promise at most 16
  * such calls, and leave half for those that seem to work because another task freed something.
  */
 #define MAX_ROUNDS	7
+/* For a callback that may have found its lock busy. The sleeps grow, and come to 11 ms. */
+#define FIRST_SLEEP_US	50
 /* The demand doubles, up to this, while what the callbacks free is of no use. */
 #define MAX_DEMAND	SZ_1M
 
@@ -84,8 +88,13 @@ static bool may_wait(struct pool_demand *demand)
 
 static bool wait_for_deferred(struct progress *progress)
 {
-	return may_wait(progress->demand) &&
-	       pool_defer_settle(progress->reclaim->heap->base, progress->deadline);
+	struct pool_base *base = progress->reclaim->heap->base;
+
+	if (!may_wait(progress->demand))
+		return false;
+	if (pool_defer_bytes(base))
+		pool_defer_hurry();
+	return pool_defer_settle(base, progress->deadline);
 }
 
 /* Did the call that @turn has just made help? */
@@ -157,7 +166,8 @@ bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *dema
 				continue;
 			if (!may_be_busy(&progress))
 				break;
-			schedule_timeout_uninterruptible(1 + round / 4);
+			if (round < MAX_ROUNDS - 1)
+				fsleep(FIRST_SLEEP_US << 3 * round / 2);
 		}
 		if (round == MAX_ROUNDS)
 			WRITE_ONCE(reclaim->callbacks.have_given, false);

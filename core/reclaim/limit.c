@@ -15,26 +15,13 @@
 #include "reclaim.h"
 
 /* Shares of the limit. */
-#define HEADROOM_SHARE		64
 #define EVICTION_SHARE		64	/* one eviction */
 #define LEAD_SHARE		10	/* how far ahead to evict, if evictions arrive late */
 #define REFILL_GAIN_SHARE	16	/* what the worker's compaction is to gain, */
-#define URGENT_GAIN_SHARE	8	/* and that of an allocation with no headroom left */
+#define URGENT_GAIN_SHARE	6	/* and that of an allocation with no headroom left */
 
 #define MAX_EVICTION		SZ_128K
 #define MAX_ATOMIC_EVICTION	SZ_16K
-
-static unsigned long headroom(struct pool_heap *heap)
-{
-	return pool_heap_limit(heap) / HEADROOM_SHARE;
-}
-
-/* The pages that a class could still be given. */
-static unsigned long room(struct pool_heap *heap)
-{
-	return pool_excess(pool_heap_limit(heap) + pool_arena_idle_pages(heap, NUMA_NO_NODE),
-			   pool_heap_held(heap));
-}
 
 static bool keeps_headroom(struct pool_reclaim *reclaim)
 {
@@ -45,7 +32,7 @@ static bool keeps_headroom(struct pool_reclaim *reclaim)
 /* Would a run of @pages come out of the headroom? */
 bool pool_limit_is_near(struct pool_reclaim *reclaim, unsigned int pages)
 {
-	return keeps_headroom(reclaim) && room(reclaim->heap) < headroom(reclaim->heap) + pages;
+	return keeps_headroom(reclaim) && pool_heap_is_near_limit(reclaim->heap, pages);
 }
 
 /* How much to evict at a time: enough to come here seldom, and little beside the pool. */
@@ -75,11 +62,15 @@ static unsigned long class_bit(unsigned int class)
  * for it to be paid twice the pages that the class takes is enough.
  */
 bool pool_limit_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin, unsigned int class,
-			     unsigned int pages)
+			     unsigned int pages, gfp_t gfp)
 {
 	size_t price = 2 * pages * PAGE_SIZE, unspent = READ_ONCE(reclaim->unspent);
 	struct pool_heap *heap = reclaim->heap;
 
+	/* The first eviction is the worker's if it can be, to see whether evictions arrive late. */
+	if (!gfpflags_allow_blocking(gfp) && READ_ONCE(reclaim->lag) == POOL_LAG_SUSPECTED &&
+	    !atomic64_read(&reclaim->callbacks.calls) && pool_heap_room(heap) >= pages)
+		return false;
 	if (on_its_way(reclaim) > max(READ_ONCE(heap->limit) / LEAD_SHARE, price))
 		return false;
 	if (unspent < price ||
@@ -104,15 +95,20 @@ void pool_limit_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t
 	}
 }
 
+/* The live bytes that leave room for evictions that arrive late, or SIZE_MAX. */
+static size_t lead_target(struct pool_reclaim *reclaim)
+{
+	size_t limit = READ_ONCE(reclaim->heap->limit);
+
+	if (!limit || READ_ONCE(reclaim->lag) < POOL_LAG_SUSPECTED)
+		return SIZE_MAX;
+	return limit - limit / LEAD_SHARE;
+}
+
 /* The live bytes that the worker is to hold the pool at, or SIZE_MAX. */
 static size_t target(struct pool_reclaim *reclaim)
 {
-	size_t limit = READ_ONCE(reclaim->heap->limit);
-	size_t soft_limit = READ_ONCE(reclaim->soft_limit) ?: SIZE_MAX;
-
-	if (!limit || READ_ONCE(reclaim->lag) < POOL_LAG_SUSPECTED)
-		return soft_limit;
-	return min(soft_limit, limit - limit / LEAD_SHARE);
+	return min_not_zero(READ_ONCE(reclaim->soft_limit), lead_target(reclaim));
 }
 
 /* Cheap, since it leaves the CPUs' magazines as full as the worker last found them. */
@@ -125,12 +121,18 @@ static bool seems_over_target(struct pool_reclaim *reclaim)
 	       READ_ONCE(reclaim->cached) + on_its_way(reclaim);
 }
 
+static unsigned long over_limit(struct pool_heap *heap)
+{
+	return pool_excess(pool_heap_held(heap), pool_heap_limit(heap));
+}
+
+/* Is half of the headroom gone, with no picked runs to make up for it? */
 static bool lacks_headroom(struct pool_reclaim *reclaim)
 {
 	struct pool_heap *heap = reclaim->heap;
 
-	return keeps_headroom(reclaim) &&
-	       room(heap) + atomic_long_read(&heap->picked) < headroom(heap) / 2;
+	return keeps_headroom(reclaim) && pool_heap_room(heap) + atomic_long_read(&heap->picked) <
+					  pool_heap_headroom(heap) / 2 + over_limit(heap);
 }
 
 static void wake_worker(struct pool_reclaim *reclaim)
@@ -154,8 +156,17 @@ void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew)
 		WRITE_ONCE(reclaim->lag, POOL_LAG_SUSPECTED);
 	else if (lag != POOL_LAG_SEEN && pool_defer_bytes(base) && READ_ONCE(reclaim->in_vain))
 		WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
+	/* If only the worker can evict for such callers, the headroom has proved too small. */
+	if (grew && !gfpflags_allow_blocking(gfp) && lacks_headroom(reclaim) &&
+	    !pool_callback_can(&reclaim->callbacks, POOL_EVICT_ATOMIC))
+		WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
 
-	if (seems_over_target(reclaim) || (grew && lacks_headroom(reclaim)))
+	/* Half of the lead is waiting for RCU, and the other half may not last until it comes. */
+	if (lag == POOL_LAG_SEEN && READ_ONCE(reclaim->heap->limit) &&
+	    pool_defer_bytes(base) > READ_ONCE(reclaim->heap->limit) / LEAD_SHARE / 2)
+		pool_defer_hurry();
+	if (seems_over_target(reclaim) ||
+	    ((grew || over_limit(reclaim->heap)) && lacks_headroom(reclaim)))
 		wake_worker(reclaim);
 }
 
@@ -187,14 +198,15 @@ static bool evict_and_compact(struct pool_reclaim *reclaim, unsigned long pages,
 	    pool_compact_is_running(reclaim))
 		return false;
 	pool_release_uncache(reclaim->mags, reach);
-	lacking = pool_excess(pages, pool_pick_gain(heap) + room(heap));
+	lacking = pool_excess(pages, pool_pick_gain(heap) + pool_heap_room(heap));
 	if (pool_evict_bytes(reclaim, pool_excess(lacking << PAGE_SHIFT, on_its_way(reclaim)), gfp,
 			     false) || pool_defer_bytes(heap->base)) {
 		pool_defer_settle(heap->base, jiffies + HZ);
 		pool_release_uncache(reclaim->mags, reach);
 	}
 	/* Objects that go in the order in which they came empty their pages unaided. */
-	return room(heap) >= pages / 2 || pool_compact(reclaim, POOL_COMPACT, pages / 4, reach,
+	return pool_heap_room(heap) >= pages / 2 || pool_compact(reclaim, POOL_COMPACT, pages / 4,
+								 reach,
 						       gfp);
 }
 
@@ -213,51 +225,67 @@ static void refill_headroom(struct pool_reclaim *reclaim, enum pool_reach reach)
 	struct pool_heap *heap = reclaim->heap;
 	unsigned long limit = pool_heap_limit(heap);
 
-	pool_depot_flush(reclaim->mags, NUMA_NO_NODE, headroom(heap), true);
+	pool_depot_flush(reclaim->mags, NUMA_NO_NODE, pool_heap_headroom(heap), true);
 	if (!lacks_headroom(reclaim))
 		return;
 	evict_and_compact(reclaim, limit / REFILL_GAIN_SHARE, reach, GFP_KERNEL);
-	pool_compact_slowly(reclaim, pool_excess(headroom(heap), room(heap)) +
-				     pool_excess(pool_heap_held(heap), limit));
+	pool_compact_slowly(reclaim, over_limit(heap) +
+			    pool_excess(pool_heap_headroom(heap), pool_heap_room(heap)));
 }
 
-/* Evicts the excess over the target, and learns whether evictions arrive late. */
-static void evict_to_target(struct pool_reclaim *reclaim)
+static size_t excess_over_target(struct pool_reclaim *reclaim, const struct pool_census *census)
+{
+	size_t soft_limit = READ_ONCE(reclaim->soft_limit) ?: SIZE_MAX;
+	size_t over_soft = pool_excess(pool_census_usable(reclaim->mags, census), soft_limit);
+	/* Against the hard limit, a block counts with its redzones. */
+	size_t over_lead = pool_excess(census->live_bytes, lead_target(reclaim));
+
+	/* Until evictions are known to be late, one small one is enough to find out. */
+	if (READ_ONCE(reclaim->lag) != POOL_LAG_SEEN)
+		over_lead = min_t(size_t, over_lead, pool_limit_eviction(reclaim, 0, GFP_ATOMIC));
+	return pool_excess(max(over_soft, over_lead), on_its_way(reclaim));
+}
+
+/* Evicts the excess over the target. Returns true if that showed evictions to arrive late. */
+static bool evict_to_target(struct pool_reclaim *reclaim)
 {
 	struct pool_demand demand = { .gfp = GFP_KERNEL };
 	struct pool_magazines *mags = reclaim->mags;
 	struct pool_base *base = reclaim->heap->base;
+	enum pool_lag lag = READ_ONCE(reclaim->lag);
 	struct pool_census census;
-	size_t freed;
+	s64 freed;
 
 	if (target(reclaim) == SIZE_MAX)
-		return;
+		return false;
 	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
-	demand.bytes = pool_excess(pool_census_usable(mags, &census), on_its_way(reclaim));
-	demand.bytes = pool_excess(demand.bytes, target(reclaim));
-	/* Under a hard limit, what counts is blocks with their redzones, free or not. */
-	if (target(reclaim) != READ_ONCE(reclaim->soft_limit))
-		demand.bytes = pool_excess(census.live_bytes,
-					   on_its_way(reclaim) + target(reclaim));
-	if (demand.bytes)
-		pool_evict_until_met(reclaim, &demand);
+	WRITE_ONCE(reclaim->cached, pool_excess(pool_census_on_cpus(mags), census.live_bytes));
+	demand.bytes = excess_over_target(reclaim, &census);
+	if (!demand.bytes)
+		return false;
 
-	freed = pool_census_freed_of(&census);
+	pool_evict_until_met(reclaim, &demand);
+	freed = -pool_census_freed_of(&census);
 	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
-	freed = pool_census_freed_of(&census) - freed;
+	freed += pool_census_freed_of(&census);
 	WRITE_ONCE(reclaim->cached, pool_excess(pool_census_on_cpus(mags), census.live_bytes));
 	if (!demand.claimed)
-		return;
-
-	if ((ssize_t)freed < (ssize_t)min(demand.claimed, demand.bytes) / 2) {
-		WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
-		/* We cannot count a client's own deferred frees, so must not ask for them twice. */
-		if (!pool_defer_bytes(base))
-			pool_defer_await(base, jiffies + HZ);
-	} else if (READ_ONCE(reclaim->lag) == POOL_LAG_SUSPECTED) {
-		WRITE_ONCE(reclaim->lag, pool_callback_can(&reclaim->callbacks, POOL_EVICT_ATOMIC) ?
-			   POOL_LAG_NONE : POOL_LAG_SEEN);
+		return false;
+	if (freed >= (s64)min(demand.claimed, demand.bytes) / 2) {
+		if (lag == POOL_LAG_SUSPECTED)
+			WRITE_ONCE(reclaim->lag, POOL_LAG_NONE);
+		return false;
 	}
+
+	/* A client's own deferred frees are not counted. Wait, so as not to ask for them twice. */
+	if (!pool_defer_bytes(base)) {
+		pool_defer_await(base, jiffies + HZ);
+		/* Nothing came: the callback's word is no reason to evict ahead. */
+		if (pool_census_freed(mags) == pool_census_freed_of(&census))
+			return false;
+	}
+	WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
+	return lag != POOL_LAG_SEEN;
 }
 
 static void recover_from_failure(struct pool_reclaim *reclaim, bool for_system)
@@ -276,7 +304,8 @@ static void background(struct work_struct *work)
 
 	recover_from_failure(reclaim, false);
 	recover_from_failure(reclaim, true);
-	evict_to_target(reclaim);
+	if (evict_to_target(reclaim))
+		evict_to_target(reclaim);
 	if (lacks_headroom(reclaim))
 		refill_headroom(reclaim, POOL_QUIETLY);
 	if (READ_ONCE(reclaim->wants_compaction)) {
@@ -306,9 +335,19 @@ void pool_limit_set(struct pool_reclaim *reclaim, size_t limit, size_t soft_limi
 	pool_sizing_set_limit(reclaim->mags, soft_limit ?: limit);
 }
 
-static unsigned long over_limit(struct pool_heap *heap)
+/* Does all that needs no eviction. Returns the pages that are still over the limit. */
+static unsigned long shrink_to_limit(struct pool_reclaim *reclaim)
 {
-	return pool_excess(pool_heap_held(heap), pool_heap_limit(heap));
+	struct pool_heap *heap = reclaim->heap;
+
+	if (!over_limit(heap))
+		return 0;
+	pool_defer_settle(heap->base, jiffies + HZ);
+	pool_release_all_free(reclaim->mags);
+	pool_compact_wait(reclaim);
+	if (over_limit(heap) && pool_compact(reclaim, POOL_COMPACT, 1, POOL_ALL_CPUS, GFP_KERNEL))
+		pool_release_all_free(reclaim->mags);
+	return over_limit(heap);
 }
 
 /*
@@ -318,25 +357,17 @@ static unsigned long over_limit(struct pool_heap *heap)
 void pool_limit_enforce(struct pool_reclaim *reclaim)
 {
 	struct pool_heap *heap = reclaim->heap;
-	unsigned long excess, left;
+	unsigned long left = shrink_to_limit(reclaim), before;
 
-	if (over_limit(heap))
-		pool_release_all_free(reclaim->mags);
-	for (left = over_limit(heap); left; ) {
-		excess = left;
-		if (!pool_evict_bytes(reclaim, (excess + headroom(heap)) << PAGE_SHIFT, GFP_KERNEL,
-				      false) && !pool_defer_bytes(heap->base))
-			excess = 0;
-		pool_defer_settle(heap->base, jiffies + HZ);
-		pool_release_all_free(reclaim->mags);
-		pool_compact(reclaim, POOL_COMPACT, 1, POOL_ALL_CPUS, GFP_KERNEL);
-		pool_release_idle(heap, over_limit(heap), true);
-		left = over_limit(heap);
-		if (left + excess / 4 >= excess)
-			break;
+	/* Go on while each eviction wins back at least a quarter of what was over. */
+	for (before = ULONG_MAX; left && left < before - before / 4; ) {
+		before = left;
+		pool_evict_bytes(reclaim, (left + pool_heap_headroom(heap)) << PAGE_SHIFT,
+				 GFP_KERNEL, false);
+		left = shrink_to_limit(reclaim);
 	}
 	if (left && keeps_headroom(reclaim))
-		pool_compact_slowly(reclaim, left + headroom(heap));
+		pool_compact_slowly(reclaim, left + pool_heap_headroom(heap));
 	if (READ_ONCE(reclaim->soft_limit))
 		wake_worker(reclaim);
 }

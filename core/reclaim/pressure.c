@@ -2,21 +2,17 @@
 /*
  * Giving memory back when a NUMA node or a cgroup is short of it.
  *
- * One shrinker and one OOM notifier serve all pools. If each pool had its own, a callback that
- * creates or destroys a pool would need the very locks that reclaim holds while it calls.
+ * One shrinker serves all pools. If each pool had its own, a callback that creates or destroys a
+ * pool would need the very locks that reclaim holds while it calls.
  */
 
 #include "reclaim.h"
 
 #include <linux/memcontrol.h>
-#include <linux/oom.h>
 #include <linux/random.h>
 
-/* Enough to lift a zone over its watermark in a few tries. */
-#define OOM_PAGES		(SZ_1M / PAGE_SIZE)
 /* Callbacks cannot be told a node. For each page on it, this many are evicted before giving up. */
-#define OOM_EVICTIONS		8
-#define OOM_POOLS_SHOWN		8
+#define FRUITLESS_EVICTIONS	8
 /* Shrinks this close together belong to one shortage. */
 #define SHORTAGE_TIME		(5 * HZ)
 /* This share of a pool may wait for RCU before reclaim stops evicting, and waits too. */
@@ -78,25 +74,43 @@ static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
 	return met;
 }
 
+static bool is_over(const struct pool_shortage *shortage)
+{
+	return !time_in_range(jiffies, shortage->time, shortage->time + SHORTAGE_TIME);
+}
+
+/* How many more pages may be evicted for this node, if it gets nothing out of them. */
+static unsigned long evictions_left(struct pool_reclaim *reclaim, struct pool_arena *arena)
+{
+	struct pool_shortage *shortage = &reclaim->shortages[arena->id];
+	unsigned long fruitless;
+
+	mutex_lock(&reclaim->mags->drain_mutex);
+	fruitless = is_over(shortage) ? 0 : shortage->fruitless;
+	mutex_unlock(&reclaim->mags->drain_mutex);
+	return pool_excess(arena_pages(arena) * FRUITLESS_EVICTIONS, fruitless);
+}
+
 /*
  * The arena has shrunk from @before pages. Returns by how many, leaving out those that the pool
  * gave earlier in this shortage and took back. A pool in light use can give the same page for
  * ever, and each page that reclaim is told of puts off the OOM killer.
  */
 static unsigned long net_shrinkage(struct pool_reclaim *reclaim, struct pool_arena *arena,
-				   unsigned long before)
+				   unsigned long before, unsigned long evicted)
 {
 	struct pool_shortage *shortage = &reclaim->shortages[arena->id];
 	unsigned long after = arena_pages(arena), given = pool_excess(before, after);
 	unsigned long retaken, repaid;
 
 	mutex_lock(&reclaim->mags->drain_mutex);
-	if (!time_in_range(jiffies, shortage->time, shortage->time + SHORTAGE_TIME))
+	if (is_over(shortage))
 		*shortage = (struct pool_shortage){};
 	retaken = min(pool_excess(before, shortage->pages), shortage->given);
 	repaid = min(given, shortage->retaken + retaken);
 	shortage->given += given - retaken;
 	shortage->retaken += retaken - repaid;
+	shortage->fruitless = given ? 0 : shortage->fruitless + evicted;
 	shortage->pages = after;
 	shortage->time = jiffies;
 	mutex_unlock(&reclaim->mags->drain_mutex);
@@ -125,20 +139,21 @@ bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp)
 static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena, unsigned long goal,
 			 gfp_t gfp, unsigned long may_await, unsigned long *gained)
 {
-	unsigned long before = arena_pages(arena), left, net;
+	unsigned long before = arena_pages(arena), left, evictions, net;
 	bool more = false;
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	if (left && gives_live_pages(reclaim)) {
+	evictions = min(left, evictions_left(reclaim, arena));
+	if (evictions && gives_live_pages(reclaim)) {
 		if (!pool_pressure_compact(reclaim, gfp)) {
-			more = evict(reclaim, left, gfp, may_await);
+			more = evict(reclaim, evictions, gfp, may_await);
 			if (!more || !may_await)
 				compact(reclaim, gfp, left);
 		}
 		shrink_idle(reclaim->mags, arena, left);
 	}
-	net = net_shrinkage(reclaim, arena, before);
+	net = net_shrinkage(reclaim, arena, before, more ? evictions : 0);
 
 	/*
 	 * Whatever it took back, a pool still has real memory to give if it is a large cache that
@@ -228,121 +243,18 @@ static unsigned long scan_objects(struct shrinker *shrinker, struct shrink_contr
 	return progress ? gained : SHRINK_STOP;
 }
 
-/* Evicts until the kernel has gained OOM_PAGES, if the pool's pages on node @nid can give that. */
-void pool_pressure_avert_oom(struct pool_reclaim *reclaim, int nid, unsigned long *gained)
-{
-	struct pool_arena *arena = pool_heap_arena(reclaim->heap, nid);
-	long budget = arena_pages(arena) * OOM_EVICTIONS;
-
-	while (*gained < OOM_PAGES && budget > 0) {
-		unsigned long goal = min_t(unsigned long, budget, OOM_PAGES);
-
-		/* The allocation's own mask is not known here. */
-		if (!shrink_arena(reclaim, arena, goal, GFP_NOIO, 0, gained))
-			break;
-		budget -= goal;
-	}
-}
-EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_avert_oom);
-
 /*
- * An OOM notifier is not told which nodes the allocation may use. But that has just failed at
- * the high watermark, so a node that is well above it is not the one.
+ * One step toward averting an OOM kill, which waits for whatever is evicted. Adds to *@gained, and
+ * returns whether another step might help.
  */
-static bool is_short(int nid)
+bool pool_pressure_shrink_hard(struct pool_reclaim *reclaim, int nid, unsigned long *gained)
 {
-	struct zone *zones = NODE_DATA(nid)->node_zones, *zone;
-
-	for (zone = zones; zone <= zones + ZONE_NORMAL; zone++) {
-		unsigned long unusable = zone_page_state(zone, NR_FREE_CMA_PAGES) +
-					 READ_ONCE(zone->nr_reserved_highatomic) +
-					 zone->lowmem_reserve[MAX_NR_ZONES - 1];
-
-		if (zone_page_state(zone, NR_FREE_PAGES) > unusable + 2 * high_wmark_pages(zone))
-			return false;
-	}
-	return true;
+	/* The allocation's own mask is not known here. */
+	return shrink_arena(reclaim, pool_heap_arena(reclaim->heap, nid), POOL_OOM_PAGES, GFP_NOIO,
+			    0,
+			    gained);
 }
-
-/* Did a request for @pages fail for lack of memory, and not only of contiguous memory? */
-bool pool_pressure_is_short(struct pool_reclaim *reclaim, unsigned int pages)
-{
-	int nid;
-
-	if (pages == 1 || pool_cgroup_is_full(reclaim, pages))
-		return true;
-	for_each_node_state(nid, N_NORMAL_MEMORY) {
-		if (!is_short(nid))
-			return false;
-	}
-	return true;
-}
-
-/* The kernel's own report lists slab caches, and knows nothing of pools. */
-static void show_largest(void)
-{
-	static DEFINE_RATELIMIT_STATE(rate, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST);
-	struct {
-		struct pool_base *base;
-		unsigned long pages;
-	} largest[OOM_POOLS_SHOWN + 1] = {};
-	struct pool_reclaim *reclaim;
-	int i;
-
-	rcu_read_lock();
-	list_for_each_entry_rcu(reclaim, &pool_list, link) {
-		unsigned long pages = pool_heap_held(reclaim->heap);
-
-		for (i = OOM_POOLS_SHOWN; i && largest[i - 1].pages < pages; i--)
-			largest[i] = largest[i - 1];
-		largest[i].base = reclaim->heap->base;
-		largest[i].pages = pages;
-	}
-	if (largest[0].pages && __ratelimit(&rate)) {
-		pr_warn("out of memory; the largest pools, which count as unreclaimable slab:\n");
-		for (i = 0; i < OOM_POOLS_SHOWN && largest[i].pages; i++)
-			pr_warn("%10lu KiB  %s%s\n", largest[i].pages << (PAGE_SHIFT - 10),
-				largest[i].base->name,
-				pool_is_dead(largest[i].base) ? " (destroyed, with leaks)" : "");
-	}
-	rcu_read_unlock();
-}
-
-/*
- * The page allocator retries only for the sake of LRU pages. With few of those, it turns to the
- * OOM killer after one pass over the shrinkers, however much they have left to give. Any page
- * that is added to *@freed calls off the kill.
- */
-static int notify_oom(struct notifier_block *notifier, unsigned long unused, void *freed)
-{
-	/* As in reclaim, a callback's allocation must not come back here. */
-	unsigned int scope = memalloc_noreclaim_save();
-	unsigned long *gained = freed, deadline = jiffies + HZ;
-	nodemask_t short_nodes = NODE_MASK_NONE;
-	struct pool_reclaim *reclaim;
-	int nid;
-
-	for_each_node_state(nid, N_MEMORY) {
-		if (is_short(nid))
-			node_set(nid, short_nodes);
-	}
-	for_each_pool_reclaim(reclaim) {
-		for_each_node_mask(nid, short_nodes) {
-			if (*gained >= OOM_PAGES || !pool_heap_arena(reclaim->heap, nid))
-				continue;
-			pool_defer_settle(reclaim->heap->base, deadline);
-			pool_pressure_avert_oom(reclaim, nid, gained);
-		}
-	}
-	memalloc_noreclaim_restore(scope);
-
-	if (!*gained)
-		show_largest();
-	return NOTIFY_OK;
-}
-
-/* Last, so as to know whether any notifier has called off the kill. */
-static struct notifier_block oom_notifier = { .notifier_call = notify_oom, .priority = INT_MIN };
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_shrink_hard);
 
 /* Readies a new pool for both, before it goes on the list. */
 int pool_pressure_init(struct pool_reclaim *reclaim)
@@ -364,12 +276,10 @@ int __init pool_pressure_module_init(void)
 	module_shrinker = pool_shrinker_create(count_objects, scan_objects);
 	if (!module_shrinker)
 		return -ENOMEM;
-	register_oom_notifier(&oom_notifier);
 	return 0;
 }
 
 void pool_pressure_module_exit(void)
 {
-	unregister_oom_notifier(&oom_notifier);
 	shrinker_free(module_shrinker);
 }

@@ -10,7 +10,8 @@
  *   limit.c     headroom, the soft limit, and the worker that keeps both
  *   decay.c     giving back free memory with time
  *   cgroup.c    which cgroup's pressure reaches a pool
- *   pressure.c  the shrinker, and the OOM notifier
+ *   pressure.c  the shrinker
+ *   oom.c       the last chance before the OOM killer
  */
 #ifndef _POOL_RECLAIM_H
 #define _POOL_RECLAIM_H
@@ -72,9 +73,10 @@ struct pool_callbacks {
  * @pages: the arena's size after it
  * @given: pages given, and not taken back
  * @retaken: pages taken back, and not given again
+ * @fruitless: pages evicted since one was last given
  */
 struct pool_shortage {
-	unsigned long time, pages, given, retaken;
+	unsigned long time, pages, given, retaken, fruitless;
 };
 
 /**
@@ -241,7 +243,7 @@ void pool_limit_enforce(struct pool_reclaim *reclaim);
 bool pool_limit_is_near(struct pool_reclaim *reclaim, unsigned int pages);
 size_t pool_limit_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t gfp);
 bool pool_limit_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin, unsigned int class,
-			     unsigned int pages);
+			     unsigned int pages, gfp_t gfp);
 void pool_limit_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
 			bool helped);
 void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew);
@@ -268,13 +270,20 @@ void pool_cgroup_module_exit(void);
 /* pressure.c */
 int pool_pressure_module_init(void);
 void pool_pressure_module_exit(void);
-bool pool_pressure_is_short(struct pool_reclaim *reclaim, unsigned int pages);
 bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp);
 int pool_pressure_init(struct pool_reclaim *reclaim);
 void pool_pressure_exit(struct pool_reclaim *reclaim);
 unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_control *sc);
 unsigned long pool_pressure_scan(struct pool_reclaim *reclaim, struct shrink_control *sc,
 				 unsigned long goal);
-void pool_pressure_avert_oom(struct pool_reclaim *reclaim, int nid, unsigned long *gained);
+bool pool_pressure_shrink_hard(struct pool_reclaim *reclaim, int nid, unsigned long *gained);
+
+/* Enough to lift a zone over its watermark in a few tries. */
+#define POOL_OOM_PAGES		(SZ_1M / PAGE_SIZE)
+
+/* oom.c */
+void pool_oom_init(void);
+void pool_oom_exit(void);
+bool pool_oom_is_near(struct pool_reclaim *reclaim, unsigned int pages);
 
 #endif /* _POOL_RECLAIM_H */
