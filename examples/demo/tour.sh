@@ -19,9 +19,9 @@ run insmod kvcache.ko limit_mb=4
 run kv_put greeting hello
 run kv_get greeting
 
-comment "Two writers push 11 MB through it. At the limit its callback evicts the oldest entries."
-run 'kv_fill a 20000 & first=$!'
-run 'kv_fill b 20000 & second=$!'
+comment "Two writers push 6 MB through it. At the limit its callback evicts the oldest entries."
+run 'kv_fill a 12000 & first=$!'
+run 'kv_fill b 12000 & second=$!'
 until [ "$(pool_stat kvcache reclaim_calls)" -gt 0 ]; do
 	sleep 0.1
 done
