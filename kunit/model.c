@@ -406,8 +406,11 @@ static void random_calls_at_a_limit(struct kunit *test)
 
 static void random_calls_at_a_soft_limit(struct kunit *test)
 {
-	run(test, (struct plan){ .soft_limit = SZ_256K, .flags = POOL_RECLAIM_LIMIT_ONLY,
-				 .compacts = true });
+	struct plan plan = {
+		.soft_limit = SZ_256K, .flags = POOL_RECLAIM_LIMIT_ONLY, .compacts = true,
+	};
+
+	run(test, plan);
 }
 
 static void random_calls_with_compaction(struct kunit *test)
@@ -417,8 +420,11 @@ static void random_calls_with_compaction(struct kunit *test)
 
 static void random_calls_with_changing_limits_and_rcu(struct kunit *test)
 {
-	run(test, (struct plan){ .limit = SZ_2M, .compacts = true, .through_rcu = true,
-				 .steers = true });
+	struct plan plan = {
+		.limit = SZ_2M, .compacts = true, .through_rcu = true, .steers = true,
+	};
+
+	run(test, plan);
 }
 
 static struct kunit_case cases[] = {

@@ -62,7 +62,7 @@ static void nap(unsigned int most_us)
 {
 	unsigned int us = 1 + get_random_u32() % most_us;
 
-	usleep_range(us, us);
+	usleep_range(us, us + 10);
 }
 
 /* Holds the lock for about a quarter of the time. */

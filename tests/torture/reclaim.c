@@ -160,7 +160,7 @@ static void compact(struct pool_reclaimer *self, gfp_t gfp)
 	bool works = begin_call(callback, gfp);
 	unsigned int mailbox;
 
-	require(gfpflags_allow_blocking(gfp), "compact gets %pGg", &gfp);
+	require(gfpflags_allow_blocking(gfp), "%s() gets %pGg", __func__, &gfp);
 	for (mailbox = 0; works && mailbox < NR_MAILBOXES; mailbox++) {
 		item_exchange_at(mailbox, item);
 		if (!(*item)->ptr || (*item)->arena != callback->arena ||
