@@ -9,6 +9,7 @@
 
 #include "base.h"
 
+#include <linux/delay.h>
 #include <linux/irq_work.h>
 
 /* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */
@@ -197,11 +198,15 @@ bool pool_defer_settle(struct pool_base *base, unsigned long deadline)
 
 	if (!READ_ONCE(base->defers))
 		return false;
+	if (pool_defer_bytes(base))
+		pool_defer_hurry();
 	for_each_queue(queue, index) {
 		unsigned long first = READ_ONCE(queue->rounds);
+		unsigned long sleep_us = 50;
 
 		while (is_behind(queue, first) && time_before(jiffies, deadline)) {
-			schedule_timeout_uninterruptible(1);
+			fsleep(sleep_us);
+			sleep_us = min(2 * sleep_us, 1000UL);
 			waited = true;
 		}
 	}

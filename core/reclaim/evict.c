@@ -88,13 +88,8 @@ static bool may_wait(struct pool_demand *demand)
 
 static bool wait_for_deferred(struct progress *progress)
 {
-	struct pool_base *base = progress->reclaim->heap->base;
-
-	if (!may_wait(progress->demand))
-		return false;
-	if (pool_defer_bytes(base))
-		pool_defer_hurry();
-	return pool_defer_settle(base, progress->deadline);
+	return may_wait(progress->demand) &&
+	       pool_defer_settle(progress->reclaim->heap->base, progress->deadline);
 }
 
 /* Did the call that @turn has just made help? */

@@ -17,6 +17,7 @@
 /* Shares of the limit. */
 #define EVICTION_SHARE		64	/* one eviction */
 #define LEAD_SHARE		10	/* how far ahead to evict, if evictions arrive late */
+#define CACHED_SHARE		32	/* how far past its target a pool may go unnoticed */
 #define REFILL_GAIN_SHARE	16	/* what the worker's compaction is to gain, */
 #define URGENT_GAIN_SHARE	6	/* and that of an allocation with no headroom left */
 
@@ -111,14 +112,18 @@ static size_t target(struct pool_reclaim *reclaim)
 	return min_not_zero(READ_ONCE(reclaim->soft_limit), lead_target(reclaim));
 }
 
-/* Cheap, since it leaves the CPUs' magazines as full as the worker last found them. */
+/*
+ * Cheap, because it takes the CPUs' magazines to be as full as the worker last found them. Since
+ * they may have emptied, it believes that only up to a point.
+ */
 static bool seems_over_target(struct pool_reclaim *reclaim)
 {
 	size_t most = target(reclaim);
 
-	return most != SIZE_MAX &&
-	       pool_census_on_cpus(reclaim->mags) > most + most / EVICTION_SHARE +
-	       READ_ONCE(reclaim->cached) + on_its_way(reclaim);
+	if (most == SIZE_MAX)
+		return false;
+	most += most / EVICTION_SHARE + min(READ_ONCE(reclaim->cached), most / CACHED_SHARE);
+	return pool_census_on_cpus(reclaim->mags) > most + on_its_way(reclaim);
 }
 
 static unsigned long over_limit(struct pool_heap *heap)
@@ -133,6 +138,14 @@ static bool lacks_headroom(struct pool_reclaim *reclaim)
 
 	return keeps_headroom(reclaim) && pool_heap_room(heap) + atomic_long_read(&heap->picked) <
 					  pool_heap_headroom(heap) / 2 + over_limit(heap);
+}
+
+/* Is half of the lead used up, so that the rest may not last for a grace period? */
+static bool is_lead_running_out(struct pool_reclaim *reclaim)
+{
+	size_t limit = READ_ONCE(reclaim->heap->limit);
+
+	return limit && pool_census_on_cpus(reclaim->mags) > limit - limit / LEAD_SHARE / 2;
 }
 
 static void wake_worker(struct pool_reclaim *reclaim)
@@ -161,9 +174,7 @@ void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew)
 	    !pool_callback_can(&reclaim->callbacks, POOL_EVICT_ATOMIC))
 		WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
 
-	/* Half of the lead is waiting for RCU, and the other half may not last until it comes. */
-	if (lag == POOL_LAG_SEEN && READ_ONCE(reclaim->heap->limit) &&
-	    pool_defer_bytes(base) > READ_ONCE(reclaim->heap->limit) / LEAD_SHARE / 2)
+	if (lag == POOL_LAG_SEEN && (grew || is_lead_running_out(reclaim)))
 		pool_defer_hurry();
 	if (seems_over_target(reclaim) ||
 	    ((grew || over_limit(reclaim->heap)) && lacks_headroom(reclaim)))
