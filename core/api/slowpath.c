@@ -133,12 +133,16 @@ static unsigned int best_pages(struct request *req)
 	return bin ? pool_bin_run_pages(bin) : least_pages(req);
 }
 
+static unsigned int runs_in_chunk(struct request *req, unsigned int run_pages)
+{
+	return run_pages == 1 ? pool_arena_chunk_pages(&req->pool->heap, req->class) : 1;
+}
+
 /* Only the pages that the object cannot do without are asked for with all of @gfp. */
 static bool grow(struct request *req, gfp_t gfp)
 {
 	unsigned int least = least_pages(req), pages = best_pages(req);
-	unsigned int nr_runs = pages == 1 ? pool_arena_chunk_pages(&req->pool->heap,
-								   req->class) : 1;
+	unsigned int nr_runs = runs_in_chunk(req, pages);
 
 	for (; nr_runs > 1; nr_runs /= 2) {
 		if (take_new_chunk(req, nr_runs, 1, ready(gfp)))
@@ -164,8 +168,9 @@ static bool recycle_before_growing(struct request *req, bool near_limit)
 	     (may_shed && pool_shed(&pool->mags, req->class))) &&
 	    take(req, local_arena(req), POOL_BEST_RUN))
 		return true;
+	/* No idle run has the length. Only the kernel can split or join runs, so trade with it. */
 	if (local_arena(req))
-		pool_arena_exchange(local_arena(req), need);
+		pool_arena_release(local_arena(req), need * runs_in_chunk(req, need), false);
 	return false;
 }
 

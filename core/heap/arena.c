@@ -221,9 +221,9 @@ struct pool_arena *pool_arena_grow(struct pool_heap *heap, int nid, unsigned int
 }
 EXPORT_SYMBOL_FOR_POOL_TESTS(pool_arena_grow);
 
-static struct pool_run *pop_shortest(struct pool_arena *arena, bool with_chunk)
+static struct pool_run *pop_shortest(struct pool_arena *arena)
 {
-	struct pool_run *run = with_chunk ? cut_chunk(arena) : NULL;
+	struct pool_run *run = cut_chunk(arena);
 	unsigned int order;
 
 	for (order = 0; !run && order < POOL_NR_ORDERS; order++)
@@ -232,7 +232,7 @@ static struct pool_run *pop_shortest(struct pool_arena *arena, bool with_chunk)
 }
 
 /* Gives idle runs to the kernel, shortest first, until they come to @goal pages. */
-static unsigned long release_some(struct pool_arena *arena, unsigned long goal, bool with_chunk)
+static unsigned long release_some(struct pool_arena *arena, unsigned long goal)
 {
 	unsigned long pages = 0, flags;
 	struct hlist_node *next;
@@ -240,7 +240,7 @@ static unsigned long release_some(struct pool_arena *arena, unsigned long goal, 
 	HLIST_HEAD(runs);
 
 	lock_arena(arena, &flags);
-	while (pages < goal && (run = pop_shortest(arena, with_chunk))) {
+	while (pages < goal && (run = pop_shortest(arena))) {
 		hlist_add_head(&run->link, &runs);
 		pages += pool_run_pages(run);
 	}
@@ -258,22 +258,11 @@ unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, b
 	unsigned long released = 0;
 
 	while (released < goal && READ_ONCE(arena->nr_idle)) {
-		released += release_some(arena, min(goal - released, RELEASE_STEP), true);
+		released += release_some(arena, min(goal - released, RELEASE_STEP));
 		if (may_sleep)
 			cond_resched();
 	}
 	return released;
-}
-
-/*
- * The caller is about to add a run of @pages, because no idle run has that length. Only the
- * page allocator can split or join runs, so as many idle pages go back to it in exchange.
- */
-void pool_arena_exchange(struct pool_arena *arena, unsigned int pages)
-{
-	/* A stale answer costs a lock, or some idle pages until the next decay. */
-	if (READ_ONCE(arena->nr_idle) > data_race(arena->end_free - arena->start_free))
-		release_some(arena, pages, false);
 }
 
 /* How many pages have been idle all the time since the last call. */

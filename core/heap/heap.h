@@ -296,7 +296,6 @@ struct pool_arena *pool_arena_grow(struct pool_heap *heap, int nid, unsigned int
 struct pool_run *pool_arena_get_run(struct pool_arena *arena, unsigned int class,
 				    unsigned int least, unsigned int pages);
 void pool_arena_put_runs(struct pool_arena *arena, struct hlist_head *runs);
-void pool_arena_exchange(struct pool_arena *arena, unsigned int pages);
 unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, bool may_sleep);
 unsigned long pool_arena_unused(struct pool_arena *arena);
 unsigned long pool_arena_idle_pages(struct pool_heap *heap, int nid);

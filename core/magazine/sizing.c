@@ -106,7 +106,7 @@ void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class)
 static unsigned int least_quota(struct pool_bin *bin)
 {
 	return max_t(unsigned long, pool_class_refill(bin->class),
-		     min_t(unsigned long, bin->nr_out / 16, POOL_REFILL_BYTES / bin->size));
+		     min_t(unsigned long, bin->nr_out / 64, POOL_REFILL_BYTES / bin->size));
 }
 
 static void set_quota(struct pool_depot *depot, unsigned int quota)
@@ -146,7 +146,7 @@ void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks)
  */
 unsigned int pool_sizing_needed(struct pool_depot *depot)
 {
-	return max_t(unsigned long, depot->sizing.spilled + 1, depot->bin.nr_out / 8);
+	return max_t(unsigned long, depot->sizing.spilled + 1, depot->bin.nr_out / 16);
 }
 
 /* May the depot take one more full magazine? */

@@ -16,7 +16,7 @@
 
 /* Shares of the limit. */
 #define EVICTION_SHARE		64	/* one eviction */
-#define LEAD_SHARE		10	/* how far ahead to evict, if evictions arrive late */
+#define LEAD_SHARE		8	/* how far ahead to evict, if evictions arrive late */
 #define CACHED_SHARE		32	/* how far past its target a pool may go unnoticed */
 #define REFILL_GAIN_SHARE	16	/* what the worker's compaction is to gain, */
 #define URGENT_GAIN_SHARE	6	/* and that of an allocation with no headroom left */
@@ -174,7 +174,8 @@ void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew)
 	    !pool_callback_can(&reclaim->callbacks, POOL_EVICT_ATOMIC))
 		WRITE_ONCE(reclaim->lag, POOL_LAG_SEEN);
 
-	if (lag == POOL_LAG_SEEN && (grew || is_lead_running_out(reclaim)))
+	if (lag == POOL_LAG_SEEN && READ_ONCE(base->defers) &&
+	    (grew || is_lead_running_out(reclaim)))
 		pool_defer_hurry();
 	if (seems_over_target(reclaim) ||
 	    ((grew || over_limit(reclaim->heap)) && lacks_headroom(reclaim)))
