@@ -20,37 +20,37 @@ struct disturber {
 static struct cpumask unplugged_cpus;
 static struct file *drop_caches;
 
-static struct arena *random_arena(struct actor *actor)
+static struct stage *random_stage(struct actor *actor)
 {
-	return &arenas[random_below(actor, NR_ARENAS)];
+	return &stages[random_below(actor, NR_STAGES)];
 }
 
 static bool trim(struct actor *actor)
 {
-	return pool_trim(random_arena(actor)->pool);
+	return pool_trim(random_stage(actor)->pool);
 }
 
 static bool watch_limits(struct actor *actor)
 {
 	struct pool_stats stats;
 
-	arena_get_stats(random_arena(actor), &stats);
+	stage_get_stats(random_stage(actor), &stats);
 	return true;
 }
 
 static bool steer(struct actor *actor)
 {
-	struct arena *arena = arenas;
+	struct stage *stage = stages;
 	struct pool_stats stats;
 	size_t limit, soft_limit;
 	int err;
 
-	while (!arena->is_steered)
-		arena++;
-	limit = arena->ceiling >> random_below(actor, 5);
+	while (!stage->is_steered)
+		stage++;
+	limit = stage->ceiling >> random_below(actor, 5);
 	soft_limit = one_in(actor, 3) ? 0 : 1 + random_below(actor, limit);
-	err = pool_set_limits(arena->pool, limit, soft_limit);
-	arena_get_stats(arena, &stats);
+	err = pool_set_limits(stage->pool, limit, soft_limit);
+	stage_get_stats(stage, &stats);
 	return require(!err && stats.limit == limit && stats.soft_limit == soft_limit,
 		       "limits of %zu and %zu gave error %d, and read as %zu and %zu",
 		       limit, soft_limit, err, stats.limit, stats.soft_limit);
@@ -58,8 +58,8 @@ static bool steer(struct actor *actor)
 
 static bool swap_callbacks(struct actor *actor)
 {
-	struct arena *arena = random_arena(actor);
-	struct callback *callback = &arena->callbacks[random_below(actor, NR_CALLBACKS)];
+	struct stage *stage = random_stage(actor);
+	struct callback *callback = &stage->callbacks[random_below(actor, NR_CALLBACKS)];
 
 	if (one_in(actor, 3))
 		callback_unregister(callback);

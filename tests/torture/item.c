@@ -69,49 +69,49 @@ bool pattern_check(const void *ptr, size_t size, unsigned long tag, const char *
 }
 
 /* The machine has memory to spare, so only a limit or the lack of a large block excuses NULL. */
-static bool may_fail(const struct actor *actor, const struct arena *arena, size_t size, gfp_t gfp)
+static bool may_fail(const struct actor *actor, const struct stage *stage, size_t size, gfp_t gfp)
 {
 	if (gfp & __GFP_NOFAIL)
 		return false;
-	return !gfp || arena->config.limit || size > PAGE_SIZE || actor->role == ROLE_CALLBACK;
+	return !gfp || stage->config.limit || size > PAGE_SIZE || actor->role == ROLE_CALLBACK;
 }
 
 /*
  * Checks and books the result of an allocation, and describes the object in @item.
  * @gfp is 0 for pool_alloc_nolock(). Returns whether there is an object.
  */
-bool book_alloc(struct actor *actor, struct item *item, struct arena *arena, void *ptr,
+bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
 		size_t size, gfp_t gfp)
 {
 	size_t align = clamp_t(size_t, size & -size, 8, PAGE_SIZE);
-	struct ledger *ledger = ledger_of(actor, arena);
+	struct ledger *ledger = ledger_of(actor, stage);
 	size_t usable;
 
 	if (!ptr) {
 		ledger->failures++;
-		if (!may_fail(actor, arena, size, gfp))
+		if (!may_fail(actor, stage, size, gfp))
 			check_fail("%s: no %zu bytes for a %s with %pGg",
-				   arena->name, size, actor->name, &gfp);
+				   stage->name, size, actor->name, &gfp);
 		return false;
 	}
 
 	usable = pool_usable_size(ptr);
 	ledger->allocs++;
 	ledger->in_use += usable;
-	*item = (struct item){ .ptr = ptr, .arena = arena, .size = size, .usable = usable };
+	*item = (struct item){ .ptr = ptr, .stage = stage, .size = size, .usable = usable };
 
 	if (usable < size)
-		check_fail("%s: %zu bytes have %zu usable", arena->name, size, usable);
+		check_fail("%s: %zu bytes have %zu usable", stage->name, size, usable);
 	else if (!IS_ALIGNED((unsigned long)ptr, align))
-		check_fail("%s: %zu bytes are not aligned to %zu", arena->name, size, align);
+		check_fail("%s: %zu bytes are not aligned to %zu", stage->name, size, align);
 	else if ((gfp & __GFP_ZERO) && memchr_inv(ptr, 0, usable))
-		check_fail("%s: %zu bytes, %zu usable, not zeroed", arena->name, size, usable);
+		check_fail("%s: %zu bytes, %zu usable, not zeroed", stage->name, size, usable);
 	return true;
 }
 
 void book_free(struct actor *actor, struct item *item)
 {
-	ledger_of(actor, item->arena)->in_use -= item->usable;
+	ledger_of(actor, item->stage)->in_use -= item->usable;
 }
 
 void item_fill(struct actor *actor, struct item *item)
@@ -122,7 +122,7 @@ void item_fill(struct actor *actor, struct item *item)
 
 bool item_check(const struct item *item)
 {
-	return pattern_check(item->ptr, item->usable, item->tag, item->arena->name);
+	return pattern_check(item->ptr, item->usable, item->tag, item->stage->name);
 }
 
 /* Empties @item, and returns its object for the caller to free; NULL if that is unsafe. */
@@ -169,24 +169,24 @@ void items_check_all(void)
 
 		if (i + 1 < live && item->ptr + item->usable > sorted_items[i + 1]->ptr)
 			check_fail("%s: an object of %zu bytes overlaps one of %zu in %s",
-				   item->arena->name, item->usable, sorted_items[i + 1]->usable,
-				   sorted_items[i + 1]->arena->name);
+				   item->stage->name, item->usable, sorted_items[i + 1]->usable,
+				   sorted_items[i + 1]->stage->name);
 		else if (usable != item->usable)
 			check_fail("%s: a usable size went from %zu to %zu",
-				   item->arena->name, item->usable, usable);
+				   item->stage->name, item->usable, usable);
 		item_check(item);
 		cond_resched();
 	}
 }
 
-/* At a quiet point: calls @visit for each object of @arena. */
-void items_visit(struct actor *director, struct arena *arena,
+/* At a quiet point: calls @visit for each object of @stage. */
+void items_visit(struct actor *director, struct stage *stage,
 		 void (*visit)(struct actor *director, struct item *item))
 {
 	struct item *item;
 
 	for (item = all_items; item < all_items + nr_items; item++) {
-		if (item->ptr && item->arena == arena)
+		if (item->ptr && item->stage == stage)
 			visit(director, item);
 	}
 }

@@ -53,7 +53,7 @@ static bool everyone_worked(bool complain)
 	}
 	if (!evictions && complain)
 		check_fail("no callback did any work");
-	return evictions && arenas_covered(complain) && callbacks_covered(complain) &&
+	return evictions && stages_covered(complain) && callbacks_covered(complain) &&
 	       operations_covered(contexts_roles(), complain);
 }
 
@@ -67,7 +67,7 @@ static void run_rounds(struct actor *director)
 
 		actors_hold(ALL_ROLES);
 		if (!checks_failed())
-			arenas_audit(director);
+			stages_audit(director);
 		director->steps++;
 
 		if (time_after64(get_jiffies_64(), end) &&
@@ -76,7 +76,7 @@ static void run_rounds(struct actor *director)
 		if (checks_failed())
 			return;
 		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1);
-		arenas_renew(director, director->steps);
+		stages_renew(director, director->steps);
 	}
 }
 
@@ -89,15 +89,15 @@ static int __init torture_init(void)
 		note("seed %llu, %u s, %u CPUs, %u nodes",
 		     torture_seed, duration, num_online_cpus(), num_online_nodes());
 		director->gfp = GFP_KERNEL;
-		err = arenas_open(director) ?: contexts_start() ?: disturbers_start();
+		err = stages_open(director) ?: contexts_start() ?: disturbers_start();
 		if (!err)
 			run_rounds(director);
 
 		operations_print();
 		disturbers_stop();
 		contexts_stop();
-		arenas_close(director);
-		arenas_print();
+		stages_close(director);
+		stages_print();
 		callbacks_print();
 		passed = !err && !checks_failed();
 		note("%s after %llu rounds, seed %llu", passed ? "passed" : "FAILED",

@@ -12,7 +12,7 @@
 static const unsigned int known_sizes[] = { 8, 24, 64, 100, 128, 320, 1024, 4096 };
 
 struct request {
-	struct arena *arena;
+	struct stage *stage;
 	struct pool *pool;
 	size_t size;
 	gfp_t gfp;
@@ -31,7 +31,7 @@ static struct record __rcu *published[32];
  * Most requests go to one class of one pool. A race in the per-CPU cache shows only when
  * an interrupt uses the very cache that the task below it is changing.
  */
-static unsigned int hot_arena, hot_size = 64;
+static unsigned int hot_stage, hot_size = 64;
 
 static size_t random_size(struct actor *actor)
 {
@@ -50,44 +50,44 @@ static size_t random_size(struct actor *actor)
 
 void operations_refocus(struct actor *actor)
 {
-	struct arena *arena = &arenas[random_below(actor, NR_ARENAS)];
+	struct stage *stage = &stages[random_below(actor, NR_STAGES)];
 
 	/* A pool at its limit keeps its callers off the fast path, so it gets fewer turns. */
-	if (arena->config.limit)
-		arena = &arenas[random_below(actor, NR_ARENAS)];
-	WRITE_ONCE(hot_arena, arena - arenas);
+	if (stage->config.limit)
+		stage = &stages[random_below(actor, NR_STAGES)];
+	WRITE_ONCE(hot_stage, stage - stages);
 	if (one_in(actor, 2))
 		WRITE_ONCE(hot_size, known_sizes[random_below(actor, ARRAY_SIZE(known_sizes))]);
 	else
 		WRITE_ONCE(hot_size, 8 + random_below(actor, one_in(actor, 4) ? SZ_8K : 256));
 }
 
-static struct request make_request(struct actor *actor, struct arena *arena, size_t size)
+static struct request make_request(struct actor *actor, struct stage *stage, size_t size)
 {
-	struct request request = { arena, arena->pool, size, actor->gfp | __GFP_NOWARN };
+	struct request request = { stage, stage->pool, size, actor->gfp | __GFP_NOWARN };
 
-	if (arena->config.flags & POOL_ACCOUNT && one_in(actor, 2))
+	if (stage->config.flags & POOL_ACCOUNT && one_in(actor, 2))
 		request.gfp |= __GFP_ACCOUNT;
-	if (arena->overdraws && actor->gfp == GFP_KERNEL && size <= SZ_1K && one_in(actor, 4))
+	if (stage->overdraws && actor->gfp == GFP_KERNEL && size <= SZ_1K && one_in(actor, 4))
 		request.gfp |= __GFP_NOFAIL;
 	return request;
 }
 
 static struct request hot_request(struct actor *actor)
 {
-	return make_request(actor, &arenas[READ_ONCE(hot_arena)], READ_ONCE(hot_size));
+	return make_request(actor, &stages[READ_ONCE(hot_stage)], READ_ONCE(hot_size));
 }
 
 static struct request any_request(struct actor *actor)
 {
 	if (!one_in(actor, 3))
 		return hot_request(actor);
-	return make_request(actor, &arenas[random_below(actor, NR_ARENAS)], random_size(actor));
+	return make_request(actor, &stages[random_below(actor, NR_STAGES)], random_size(actor));
 }
 
 static bool book(struct actor *actor, struct item *item, const struct request *request, void *ptr)
 {
-	return book_alloc(actor, item, request->arena, ptr, request->size, request->gfp);
+	return book_alloc(actor, item, request->stage, ptr, request->size, request->gfp);
 }
 
 /* Makes the result of an allocation the actor's newest object. */
@@ -201,7 +201,7 @@ static bool do_alloc_bulk(struct actor *actor)
 	if (!pool_alloc_bulk(r.pool, r.size, r.gfp, n, objects))
 		return keep(actor, &r, NULL);
 	for (i = 0; i < n; i++) {
-		if (require(objects[i], "%s: a bulk allocation has a hole", r.arena->name))
+		if (require(objects[i], "%s: a bulk allocation has a hole", r.stage->name))
 			keep(actor, &r, objects[i]);
 	}
 	return true;
@@ -227,7 +227,7 @@ static bool do_memdup(struct actor *actor)
 	if (!actor->count)
 		return false;
 	source = *pick(actor);
-	r = make_request(actor, any_request(actor).arena, source->size);
+	r = make_request(actor, any_request(actor).stage, source->size);
 	copy = pool_memdup(r.pool, source->ptr, r.size, r.gfp);
 	if (copy)
 		pattern_check(copy, r.size, source->tag, "pool_memdup");
@@ -238,11 +238,11 @@ static bool do_strdup(struct actor *actor)
 {
 	static const char text[] = "Each suffix of this text is a string of another length.";
 	const char *source = text + random_below(actor, sizeof(text));
-	struct request r = make_request(actor, any_request(actor).arena, strlen(source) + 1);
+	struct request r = make_request(actor, any_request(actor).stage, strlen(source) + 1);
 	char *copy = pool_strdup(r.pool, source, r.gfp);
 
 	if (copy && strcmp(copy, source))
-		check_fail("%s: pool_strdup changed %zu bytes", r.arena->name, r.size);
+		check_fail("%s: pool_strdup changed %zu bytes", r.stage->name, r.size);
 	return keep(actor, &r, copy);
 }
 
@@ -318,14 +318,14 @@ static bool resize(struct actor *actor, struct item *item, const struct request 
 	if (ptr == old.ptr) {
 		item->size = request->size;
 		item->usable = pool_usable_size(ptr);
-		ledger_of(actor, old.arena)->in_use += item->usable - old.usable;
+		ledger_of(actor, old.stage)->in_use += item->usable - old.usable;
 		return require(item->usable >= item->size, "%s: realloc left %zu bytes for %zu",
-			       old.arena->name, item->usable, item->size);
+			       old.stage->name, item->usable, item->size);
 	}
 	if (request->size >= old.size && request->size <= old.usable)
 		check_fail("%s: growing from %zu to %zu of %zu usable bytes moved the object",
-			   old.arena->name, old.size, request->size, old.usable);
-	if (!book_alloc(actor, item, old.arena, ptr, request->size, request->gfp & ~__GFP_ZERO))
+			   old.stage->name, old.size, request->size, old.usable);
+	if (!book_alloc(actor, item, old.stage, ptr, request->size, request->gfp & ~__GFP_ZERO))
 		return false;
 	book_free(actor, &old);
 	return true;
@@ -341,10 +341,10 @@ static bool do_realloc(struct actor *actor)
 		return false;
 	item = *pick(actor);
 	old = *item;
-	if (!old.arena->pool || !item_check(item))
+	if (!old.stage->pool || !item_check(item))
 		return false;
 	size = one_in(actor, 2) ? random_size(actor) : old.size + random_below(actor, 16);
-	r = make_request(actor, old.arena, size);
+	r = make_request(actor, old.stage, size);
 	if (!resize(actor, item, &r))
 		return false;
 	pattern_check(item->ptr, min(old.size, r.size), old.tag, "pool_realloc");
@@ -374,11 +374,11 @@ static bool do_realloc_zero(struct actor *actor)
 		pattern_check(item.ptr, kept, tag, "pool_realloc");
 		if (memchr_inv(item.ptr + kept, 0, r.size - kept))
 			check_fail("%s: growing from %zu to %zu bytes did not zero them",
-				   r.arena->name, kept, r.size);
+				   r.stage->name, kept, r.size);
 	}
 	book_free(actor, &item);
 	return require(pool_realloc(r.pool, item.ptr, 0, r.gfp) == ZERO_SIZE_PTR,
-		       "%s: pool_realloc to 0 bytes gave an object", r.arena->name) && resized;
+		       "%s: pool_realloc to 0 bytes gave an object", r.stage->name) && resized;
 }
 
 static bool do_pass_on(struct actor *actor)
@@ -391,10 +391,10 @@ static bool do_pass_on(struct actor *actor)
 	return true;
 }
 
-static struct record *record_create(struct actor *actor, struct arena *arena)
+static struct record *record_create(struct actor *actor, struct stage *stage)
 {
 	size_t size = sizeof(struct record) + random_below(actor, one_in(actor, 64) ? SZ_8K : 200);
-	struct request r = make_request(actor, arena, size);
+	struct request r = make_request(actor, stage, size);
 	struct record *record = pool_alloc(r.pool, r.size, r.gfp);
 	struct item item;
 
@@ -423,7 +423,7 @@ static bool do_free_rcu(struct actor *actor)
 	if (!READ_ONCE(torture_rcu_round))
 		return false;
 	publish(actor, random_below(actor, ARRAY_SIZE(published)),
-		record_create(actor, any_request(actor).arena));
+		record_create(actor, any_request(actor).stage));
 	return true;
 }
 
@@ -459,13 +459,13 @@ void operations_unpublish(struct actor *director)
 		publish(director, slot, NULL);
 }
 
-/* Leaves frees of both deferred kinds pending in @arena. */
-void operations_defer_frees(struct actor *director, struct arena *arena)
+/* Leaves frees of both deferred kinds pending in @stage. */
+void operations_defer_frees(struct actor *director, struct stage *stage)
 {
 	unsigned int n = random_below(director, 200);
 	struct record *record;
 
-	while (n-- && (record = record_create(director, arena))) {
+	while (n-- && (record = record_create(director, stage))) {
 		if (n % 2) {
 			record_retire(director, record);
 		} else {
@@ -478,18 +478,18 @@ void operations_defer_frees(struct actor *director, struct arena *arena)
 /* The reserve has an element for every actor, so this may never fail. */
 static bool do_mempool(struct actor *actor)
 {
-	struct arena *arena = &arenas[random_below(actor, NR_ARENAS)];
+	struct stage *stage = &stages[random_below(actor, NR_STAGES)];
 	unsigned long tag = next_tag(actor);
 	void *element;
 
-	if (!arena->reserve)
+	if (!stage->reserve)
 		return false;
-	element = mempool_alloc(arena->reserve, actor->gfp);
-	if (!require(element, "%s: the reserve ran out", arena->name))
+	element = mempool_alloc(stage->reserve, actor->gfp);
+	if (!require(element, "%s: the reserve ran out", stage->name))
 		return false;
 	pattern_write(element, RESERVE_SIZE, tag);
 	pattern_check(element, RESERVE_SIZE, tag, "a mempool's element");
-	mempool_free(element, arena->reserve);
+	mempool_free(element, stage->reserve);
 	return true;
 }
 
@@ -500,13 +500,13 @@ static bool do_edges(struct actor *actor)
 	struct pool_stats stats;
 
 	if (one_in(actor, 16))
-		arena_get_stats(r.arena, &stats);
+		stage_get_stats(r.stage, &stats);
 	pool_free(nothing);
 	pool_free(NULL);
-	ledger_of(actor, r.arena)->failures++;
-	return require(nothing == ZERO_SIZE_PTR, "%s: 0 bytes gave an object", r.arena->name) &&
+	ledger_of(actor, r.stage)->failures++;
+	return require(nothing == ZERO_SIZE_PTR, "%s: 0 bytes gave an object", r.stage->name) &&
 	       require(!pool_alloc(r.pool, POOL_MAX_SIZE + r.size, r.gfp),
-		       "%s: more than POOL_MAX_SIZE gave an object", r.arena->name);
+		       "%s: more than POOL_MAX_SIZE gave an object", r.stage->name);
 }
 
 /*
@@ -515,7 +515,7 @@ static bool do_edges(struct actor *actor)
  */
 static __always_inline bool hammer(struct actor *actor, const struct request *r, size_t size)
 {
-	struct ledger *ledger = ledger_of(actor, r->arena);
+	struct ledger *ledger = ledger_of(actor, r->stage);
 	unsigned long stamp = next_tag(actor);
 	unsigned long *first, *second;
 	unsigned int i;
@@ -545,7 +545,7 @@ static __always_inline bool hammer(struct actor *actor, const struct request *r,
 	return i == actor->burst || book(actor, NULL, r, NULL);
 
 shared:
-	check_fail("%s: an object of %zu bytes has two owners", r->arena->name, size);
+	check_fail("%s: an object of %zu bytes has two owners", r->stage->name, size);
 	return false;
 }
 

@@ -19,7 +19,7 @@ static atomic_long_t events[NR_EVENTS];
 
 static void check_call(struct callback *callback, gfp_t gfp)
 {
-	const char *name = callback->arena->name;
+	const char *name = callback->stage->name;
 	bool may_sleep = gfpflags_allow_blocking(gfp);
 
 	if (may_sleep)
@@ -50,8 +50,8 @@ static void evict_item(struct actor *actor, struct item *item)
 	}
 }
 
-/* Objects of other arenas go back into another mailbox, or are freed as well. */
-static size_t evict(struct actor *actor, struct arena *arena, size_t bytes)
+/* Objects of other stages go back into another mailbox, or are freed as well. */
+static size_t evict(struct actor *actor, struct stage *stage, size_t bytes)
 {
 	struct item **item = &actor->items[0];
 	size_t released = 0;
@@ -61,7 +61,7 @@ static size_t evict(struct actor *actor, struct arena *arena, size_t bytes)
 		item_exchange(actor, item);
 		if (!(*item)->ptr)
 			continue;
-		if ((*item)->arena == arena)
+		if ((*item)->stage == stage)
 			released += (*item)->usable;
 		else if (!one_in(actor, 4))
 			continue;
@@ -70,13 +70,13 @@ static size_t evict(struct actor *actor, struct arena *arena, size_t bytes)
 	return released;
 }
 
-static void allocate_briefly(struct actor *actor, struct arena *arena, gfp_t gfp)
+static void allocate_briefly(struct actor *actor, struct stage *stage, gfp_t gfp)
 {
 	size_t size = 1 + random_below(actor, 256);
 	struct item item;
 
 	gfp = (gfp & (GFP_KERNEL | GFP_ATOMIC)) | __GFP_NOWARN;
-	if (book_alloc(actor, &item, arena, pool_alloc(arena->pool, size, gfp), size, gfp)) {
+	if (book_alloc(actor, &item, stage, pool_alloc(stage->pool, size, gfp), size, gfp)) {
 		item_fill(actor, &item);
 		pool_free(item_release(actor, &item));
 	}
@@ -100,32 +100,32 @@ static void end_call(struct callback *callback, bool worked)
 		actor_leave(callback->actor);
 	}
 	if (!READ_ONCE(callback->registered))
-		check_fail("%s: a callback outlived its registration", callback->arena->name);
+		check_fail("%s: a callback outlived its registration", callback->stage->name);
 }
 
 static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 {
 	struct callback *callback = container_of(self, struct callback, reclaimer);
 	struct actor *actor = callback->actor;
-	struct arena *arena = callback->arena;
+	struct stage *stage = callback->stage;
 	bool limit_only = self->flags & POOL_RECLAIM_LIMIT_ONLY, works;
 	size_t released = 0;
 
 	/* Not so for compact(), which pool_trim() runs too. */
-	if (limit_only && !arena->config.limit && !arena->config.soft_limit)
-		check_fail("%s: a limit-only callback evicts in a pool with no limit", arena->name);
-	atomic_long_inc(&arena->reclaim_calls);
+	if (limit_only && !stage->config.limit && !stage->config.soft_limit)
+		check_fail("%s: a limit-only callback evicts in a pool with no limit", stage->name);
+	atomic_long_inc(&stage->reclaim_calls);
 	works = begin_call(callback, gfp);
 	if (works) {
 		if (one_in(actor, 16))
-			allocate_briefly(actor, arena, gfp);
+			allocate_briefly(actor, stage, gfp);
 		if (gfpflags_allow_blocking(gfp) && one_in(actor, 256))
 			schedule_timeout_uninterruptible(1);
-		released = evict(actor, arena, bytes);
+		released = evict(actor, stage, bytes);
 	}
 	/* With no hard limit, only the soft one can have run a limit-only callback. */
 	if (released && limit_only)
-		atomic_long_inc(&events[arena->config.limit ? EVICTED_LIMIT_ONLY :
+		atomic_long_inc(&events[stage->config.limit ? EVICTED_LIMIT_ONLY :
 							      EVICTED_FOR_SOFT]);
 	end_call(callback, works);
 	return released;
@@ -133,12 +133,12 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 
 static void move_item(struct actor *actor, struct item *item, gfp_t gfp)
 {
-	struct arena *arena = item->arena;
+	struct stage *stage = item->stage;
 	struct item copy;
 	size_t kept;
 
 	gfp |= __GFP_NOWARN;
-	if (!book_alloc(actor, &copy, arena, pool_alloc(arena->pool, item->size, gfp), item->size,
+	if (!book_alloc(actor, &copy, stage, pool_alloc(stage->pool, item->size, gfp), item->size,
 			gfp))
 		return;
 	/* The old pattern goes on in the copy, so a fault in either shows at the next check. */
@@ -163,7 +163,7 @@ static void compact(struct pool_reclaimer *self, gfp_t gfp)
 	require(gfpflags_allow_blocking(gfp), "%s() gets %pGg", __func__, &gfp);
 	for (mailbox = 0; works && mailbox < NR_MAILBOXES; mailbox++) {
 		item_exchange_at(mailbox, item);
-		if (!(*item)->ptr || (*item)->arena != callback->arena ||
+		if (!(*item)->ptr || (*item)->stage != callback->stage ||
 		    !pool_should_move((*item)->ptr))
 			continue;
 		if (one_in(actor, 4)) {
@@ -198,7 +198,7 @@ void callbacks_print(void)
 		note("%-15s %10ld", event_names[i], atomic_long_read(&events[i]));
 }
 
-int callbacks_create(struct arena *arena)
+int callbacks_create(struct stage *stage)
 {
 	static const struct pool_reclaimer kinds[NR_CALLBACKS] = {
 		{ .reclaim = reclaim, .flags = POOL_RECLAIM_LIMIT_ONLY, .compact = compact },
@@ -207,11 +207,11 @@ int callbacks_create(struct arena *arena)
 	};
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(arena->callbacks); i++) {
-		struct callback *callback = &arena->callbacks[i];
+	for (i = 0; i < ARRAY_SIZE(stage->callbacks); i++) {
+		struct callback *callback = &stage->callbacks[i];
 
 		callback->reclaimer = kinds[i];
-		callback->arena = arena;
+		callback->stage = stage;
 		callback->actor = actor_create(ROLE_CALLBACK, role_names[ROLE_CALLBACK], 1);
 		if (!callback->actor)
 			return -ENOMEM;
@@ -225,7 +225,7 @@ void callback_register(struct callback *callback)
 	int err;
 
 	WRITE_ONCE(callback->registered, true);
-	err = pool_register_reclaim(callback->arena->pool, &callback->reclaimer);
+	err = pool_register_reclaim(callback->stage->pool, &callback->reclaimer);
 	if (err != expected)
 		check_fail("registering a callback gave %d, not %d", err, expected);
 }
@@ -233,6 +233,6 @@ void callback_register(struct callback *callback)
 void callback_unregister(struct callback *callback)
 {
 	if (callback->registered)
-		pool_unregister_reclaim(callback->arena->pool, &callback->reclaimer);
+		pool_unregister_reclaim(callback->stage->pool, &callback->reclaimer);
 	WRITE_ONCE(callback->registered, false);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The torture test. Actors in every context use a few shared pools (arenas), while
+ * The torture test. Actors in every context use a few shared pools (stages), while
  * disturbers trim, shrink and unplug CPUs under them. Each actor books what it did in a
  * ledger of its own. Between rounds the director stops them all, compares the ledgers
  * with the pools' statistics, and resets or destroys some of the pools.
@@ -35,7 +35,7 @@ enum role {
 };
 
 #define ALL_ROLES	GENMASK(NR_ROLES - 1, 0)
-#define NR_ARENAS	9
+#define NR_STAGES	9
 #define NR_CALLBACKS	3
 #define NR_MAILBOXES	512
 #define MAX_OPERATIONS	32
@@ -44,7 +44,7 @@ enum role {
 /* An object and what it must contain. An item with no object is empty. */
 struct item {
 	void *ptr;
-	struct arena *arena;
+	struct stage *stage;
 	unsigned long tag;
 	size_t size, usable;
 };
@@ -72,21 +72,21 @@ struct actor {
 	unsigned int count, capacity;
 	bool ebbing;
 
-	/* One for each arena, and one for the survivors of destroyed pools. */
-	struct ledger ledgers[NR_ARENAS + 1];
+	/* One for each stage, and one for the survivors of destroyed pools. */
+	struct ledger ledgers[NR_STAGES + 1];
 	u64 steps, done[MAX_OPERATIONS];
 };
 
 struct callback {
 	struct pool_reclaimer reclaimer;
-	struct arena *arena;
+	struct stage *stage;
 	struct actor *actor;
 	struct task_struct *running_in;
 	bool registered;
 };
 
 /* A series of pools of one kind. Actors find it changed only after a quiet point. */
-struct arena {
+struct stage {
 	const char *name;
 	struct pool_config config;
 	size_t ceiling;		/* what held may never pass; 0: anything goes */
@@ -149,7 +149,7 @@ void items_destroy(void);
 struct item *item_create(void);
 void pattern_write(void *ptr, size_t size, unsigned long tag);
 bool pattern_check(const void *ptr, size_t size, unsigned long tag, const char *what);
-bool book_alloc(struct actor *actor, struct item *item, struct arena *arena, void *ptr,
+bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
 		size_t size, gfp_t gfp);
 void book_free(struct actor *actor, struct item *item);
 void item_fill(struct actor *actor, struct item *item);
@@ -158,35 +158,35 @@ void *item_release(struct actor *actor, struct item *item);
 void item_exchange(struct actor *actor, struct item **item);
 void item_exchange_at(unsigned int mailbox, struct item **item);
 void items_check_all(void);
-void items_visit(struct actor *director, struct arena *arena,
+void items_visit(struct actor *director, struct stage *stage,
 		 void (*visit)(struct actor *director, struct item *item));
 
 /* operations.c */
 void operations_refocus(struct actor *actor);
 void operations_step(struct actor *actor);
-void operations_defer_frees(struct actor *director, struct arena *arena);
+void operations_defer_frees(struct actor *director, struct stage *stage);
 void operations_unpublish(struct actor *director);
 bool operations_covered(unsigned long roles, bool complain);
 void operations_print(void);
 
-/* arena.c */
-extern struct arena arenas[NR_ARENAS + 1];
+/* stage.c */
+extern struct stage stages[NR_STAGES + 1];
 
-static inline struct ledger *ledger_of(struct actor *actor, const struct arena *arena)
+static inline struct ledger *ledger_of(struct actor *actor, const struct stage *stage)
 {
-	return &actor->ledgers[arena - arenas];
+	return &actor->ledgers[stage - stages];
 }
 
-int arenas_open(struct actor *director);
-void arenas_audit(struct actor *director);
-void arenas_renew(struct actor *director, unsigned int round);
-void arenas_close(struct actor *director);
-void arena_get_stats(struct arena *arena, struct pool_stats *stats);
-bool arenas_covered(bool complain);
-void arenas_print(void);
+int stages_open(struct actor *director);
+void stages_audit(struct actor *director);
+void stages_renew(struct actor *director, unsigned int round);
+void stages_close(struct actor *director);
+void stage_get_stats(struct stage *stage, struct pool_stats *stats);
+bool stages_covered(bool complain);
+void stages_print(void);
 
 /* reclaim.c */
-int callbacks_create(struct arena *arena);
+int callbacks_create(struct stage *stage);
 void callback_register(struct callback *callback);
 void callback_unregister(struct callback *callback);
 bool callbacks_covered(bool complain);

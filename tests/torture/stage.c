@@ -5,7 +5,7 @@
 #include <linux/delay.h>
 #include <linux/device.h>
 
-struct arena arenas[NR_ARENAS + 1] = {
+struct stage stages[NR_STAGES + 1] = {
 	{ "default", .is_default = true },
 	{ "torture-plain", .is_managed = true },
 	{ "torture-debug" },
@@ -20,40 +20,40 @@ struct arena arenas[NR_ARENAS + 1] = {
 	{ "a survivor" },
 };
 
-static struct arena *const checked = &arenas[2];
-static struct arena *const survivors = &arenas[NR_ARENAS];
+static struct stage *const checked = &stages[2];
+static struct stage *const survivors = &stages[NR_STAGES];
 
 /* The whole run's sums, for the report. */
 static u64 all_allocs, all_failures, all_reclaim_calls;
 
-void arena_get_stats(struct arena *arena, struct pool_stats *stats)
+void stage_get_stats(struct stage *stage, struct pool_stats *stats)
 {
-	pool_get_stats(arena->pool, stats);
-	if (arena->ceiling && max(stats->held, stats->peak_held) > arena->ceiling)
+	pool_get_stats(stage->pool, stats);
+	if (stage->ceiling && max(stats->held, stats->peak_held) > stage->ceiling)
 		check_fail("%s: held %zu, at most %zu, under a limit of %zu",
-			   arena->name, stats->held, stats->peak_held, arena->ceiling);
+			   stage->name, stats->held, stats->peak_held, stage->ceiling);
 }
 
 /* Takes the pool's word for its counters, where the ledgers cannot know them. */
-static void adopt_counters(struct arena *arena)
+static void adopt_counters(struct stage *stage)
 {
 	struct pool_stats stats;
 
-	arena_get_stats(arena, &stats);
-	arena->total.allocs = stats.allocs;
-	arena->total.failures = stats.failures;
+	stage_get_stats(stage, &stats);
+	stage->total.allocs = stats.allocs;
+	stage->total.failures = stats.failures;
 }
 
-static void collect_ledgers(struct arena *arena)
+static void collect_ledgers(struct stage *stage)
 {
 	struct actor *actor;
 
 	for_each_actor(actor) {
-		struct ledger *ledger = ledger_of(actor, arena);
+		struct ledger *ledger = ledger_of(actor, stage);
 
-		arena->total.in_use += ledger->in_use;
-		arena->total.allocs += ledger->allocs;
-		arena->total.failures += ledger->failures;
+		stage->total.in_use += ledger->in_use;
+		stage->total.allocs += ledger->allocs;
+		stage->total.failures += ledger->failures;
 		all_allocs += ledger->allocs;
 		all_failures += ledger->failures;
 		*ledger = (struct ledger){};
@@ -61,26 +61,26 @@ static void collect_ledgers(struct arena *arena)
 }
 
 /* Deferred frees, and drains that were already queued, may need a moment to land. */
-static void audit(struct arena *arena)
+static void audit(struct stage *stage)
 {
 	unsigned long deadline = jiffies + (torture_rcu_round ? 30 : 3) * HZ;
-	const struct ledger *total = &arena->total;
+	const struct ledger *total = &stage->total;
 	struct pool_stats stats;
 	unsigned long calls;
 
-	collect_ledgers(arena);
+	collect_ledgers(stage);
 	while (!checks_failed()) {
 		bool late = time_after(jiffies, deadline);
 
-		arena_get_stats(arena, &stats);
-		calls = atomic_long_read(&arena->reclaim_calls);
+		stage_get_stats(stage, &stats);
+		calls = atomic_long_read(&stage->reclaim_calls);
 		if (stats.in_use == total->in_use && stats.allocs == total->allocs &&
 		    stats.failures == total->failures && stats.reclaim_calls == calls &&
 		    stats.in_use <= stats.held && stats.held <= stats.peak_held)
 			return;
 		if (late) {
 			check_fail("%s: in_use %zu for %ld booked, held %zu, peak_held %zu",
-				   arena->name, stats.in_use, total->in_use, stats.held,
+				   stage->name, stats.in_use, total->in_use, stats.held,
 				   stats.peak_held);
 			note("allocs %llu/%llu, failures %llu/%llu, calls %llu/%lu",
 			     stats.allocs, total->allocs, stats.failures, total->failures,
@@ -91,75 +91,75 @@ static void audit(struct arena *arena)
 }
 
 /* A mempool calls the pool behind the ledgers' back, which leaves only in_use exact. */
-static void drop_reserve(struct arena *arena)
+static void drop_reserve(struct stage *stage)
 {
-	if (!arena->reserve)
+	if (!stage->reserve)
 		return;
-	mempool_destroy(arena->reserve);
-	arena->reserve = NULL;
-	collect_ledgers(arena);
-	adopt_counters(arena);
+	mempool_destroy(stage->reserve);
+	stage->reserve = NULL;
+	collect_ledgers(stage);
+	adopt_counters(stage);
 }
 
-static void add_reserve(struct arena *arena)
+static void add_reserve(struct stage *stage)
 {
 	struct actor *actor;
 	int elements = 0;
 
 	for_each_actor(actor)
 		elements++;
-	arena->reserve = pool_mempool_create(arena->pool, elements, RESERVE_SIZE);
-	if (!arena->reserve &&
-	    require(arena->config.limit, "%s: pool_mempool_create failed", arena->name)) {
-		collect_ledgers(arena);
-		adopt_counters(arena);
+	stage->reserve = pool_mempool_create(stage->pool, elements, RESERVE_SIZE);
+	if (!stage->reserve &&
+	    require(stage->config.limit, "%s: pool_mempool_create failed", stage->name)) {
+		collect_ledgers(stage);
+		adopt_counters(stage);
 	}
 }
 
-void arenas_audit(struct actor *director)
+void stages_audit(struct actor *director)
 {
-	struct arena *arena;
+	struct stage *stage;
 
 	operations_unpublish(director);
 	items_check_all();
-	for (arena = arenas; arena < arenas + NR_ARENAS; arena++) {
-		drop_reserve(arena);
-		audit(arena);
+	for (stage = stages; stage < stages + NR_STAGES; stage++) {
+		drop_reserve(stage);
+		audit(stage);
 	}
 }
 
-static int open_pool(struct arena *arena)
+static int open_pool(struct stage *stage)
 {
 	struct pool_stats stats;
 	unsigned int i;
 
-	if (arena->is_managed) {
+	if (stage->is_managed) {
 		static unsigned int serial;
 		char name[32];
 
 		snprintf(name, sizeof(name), "pool_torture.%u", serial++);
-		arena->device = root_device_register(name);
-		if (!require(!IS_ERR(arena->device), "cannot register %s", name))
-			return PTR_ERR(arena->device);
-		arena->pool = devm_pool_create(arena->device, arena->name, &arena->config);
+		stage->device = root_device_register(name);
+		if (!require(!IS_ERR(stage->device), "cannot register %s", name))
+			return PTR_ERR(stage->device);
+		stage->pool = devm_pool_create(stage->device, stage->name, &stage->config);
 	} else {
-		arena->pool = arena->is_default ? pool_default :
-						  pool_create(arena->name, &arena->config);
+		stage->pool = stage->is_default ? pool_default :
+						  pool_create(stage->name, &stage->config);
 	}
-	if (!require(arena->pool, "%s: cannot be created", arena->name))
+	if (!require(stage->pool, "%s: cannot be created", stage->name))
 		return -ENOMEM;
 
 	/* Only the default pool has a past. */
-	collect_ledgers(arena);
-	arena->total = (struct ledger){};
-	if (arena->is_default) {
-		pool_get_stats(arena->pool, &stats);
-		arena->total = (struct ledger){ stats.in_use, stats.allocs, stats.failures };
+	collect_ledgers(stage);
+	stage->total = (struct ledger){};
+	if (stage->is_default) {
+		pool_get_stats(stage->pool, &stats);
+		stage->total = (struct ledger){ stats.in_use, stats.allocs, stats.failures };
 	}
-	all_reclaim_calls += atomic_long_xchg(&arena->reclaim_calls,
-					      arena->is_default ? stats.reclaim_calls : 0);
+	all_reclaim_calls += atomic_long_xchg(&stage->reclaim_calls,
+					      stage->is_default ? stats.reclaim_calls : 0);
 	for (i = 0; i < NR_CALLBACKS; i++)
-		callback_register(&arena->callbacks[i]);
+		callback_register(&stage->callbacks[i]);
 	return 0;
 }
 
@@ -171,12 +171,12 @@ static void destroy_pool(struct pool *pool, struct device *device)
 		pool_destroy(pool);
 }
 
-static void unregister_callbacks(struct arena *arena)
+static void unregister_callbacks(struct stage *stage)
 {
 	unsigned int i;
 
 	for (i = 0; i < NR_CALLBACKS; i++)
-		callback_unregister(&arena->callbacks[i]);
+		callback_unregister(&stage->callbacks[i]);
 }
 
 static void free_item(struct actor *director, struct item *item)
@@ -191,65 +191,65 @@ static void forget_item(struct actor *director, struct item *item)
 
 static void orphan_item(struct actor *director, struct item *item)
 {
-	item->arena = survivors;
+	item->stage = survivors;
 }
 
-static void require_no_pages(struct arena *arena, const char *after)
+static void require_no_pages(struct stage *stage, const char *after)
 {
 	struct pool_stats stats;
 
-	pool_trim(arena->pool);
-	arena_get_stats(arena, &stats);
+	pool_trim(stage->pool);
+	stage_get_stats(stage, &stats);
 	if (stats.held)
 		check_fail("%s: holds %zu bytes after %s and a trim, with %zu in use",
-			   arena->name, stats.held, after, stats.in_use);
+			   stage->name, stats.held, after, stats.in_use);
 }
 
-static void end_by_trim(struct actor *director, struct arena *arena)
+static void end_by_trim(struct actor *director, struct stage *stage)
 {
-	items_visit(director, arena, free_item);
-	require_no_pages(arena, "the last free");
+	items_visit(director, stage, free_item);
+	require_no_pages(stage, "the last free");
 }
 
-static void end_by_reset(struct actor *director, struct arena *arena)
+static void end_by_reset(struct actor *director, struct stage *stage)
 {
-	operations_defer_frees(director, arena);
-	items_visit(director, arena, forget_item);
-	pool_reset(arena->pool);
-	require_no_pages(arena, "a reset");
+	operations_defer_frees(director, stage);
+	items_visit(director, stage, forget_item);
+	pool_reset(stage->pool);
+	require_no_pages(stage, "a reset");
 }
 
 /* With callbacks registered and frees pending. A leak report here fails the guest. */
-static void end_by_destroy(struct actor *director, struct arena *arena)
+static void end_by_destroy(struct actor *director, struct stage *stage)
 {
 	unsigned int i;
 
-	items_visit(director, arena, free_item);
-	operations_defer_frees(director, arena);
-	destroy_pool(arena->pool, arena->device);
+	items_visit(director, stage, free_item);
+	operations_defer_frees(director, stage);
+	destroy_pool(stage->pool, stage->device);
 	for (i = 0; i < NR_CALLBACKS; i++)
-		WRITE_ONCE(arena->callbacks[i].registered, false);
+		WRITE_ONCE(stage->callbacks[i].registered, false);
 
 	/* One checked pool may divert every pool from its fast path, so it comes and goes. */
-	if (arena == checked)
-		arena->config.flags ^= POOL_DEBUG;
-	open_pool(arena);
+	if (stage == checked)
+		stage->config.flags ^= POOL_DEBUG;
+	open_pool(stage);
 }
 
 /* The actors use and free the survivors during pool_destroy(), and long after it. */
-static void end_with_survivors(struct actor *director, struct arena *arena)
+static void end_with_survivors(struct actor *director, struct stage *stage)
 {
-	struct device *device = arena->device;
-	struct pool *pool = arena->pool;
+	struct device *device = stage->device;
+	struct pool *pool = stage->pool;
 	void *last = pool_alloc(pool, 8, GFP_KERNEL | __GFP_NOFAIL);
 
-	unregister_callbacks(arena);
-	items_visit(director, arena, orphan_item);
-	if (open_pool(arena))
+	unregister_callbacks(stage);
+	items_visit(director, stage, orphan_item);
+	if (open_pool(stage))
 		return;
 	actors_release(ALL_ROLES);
 
-	pr_notice("expect-begin: pool_alloc: %s.*leak\n", arena->name);
+	pr_notice("expect-begin: pool_alloc: %s.*leak\n", stage->name);
 	destroy_pool(pool, device);
 	pr_notice("expect-end\n");
 	pool_free(last);
@@ -257,7 +257,7 @@ static void end_with_survivors(struct actor *director, struct arena *arena)
 
 static struct ending {
 	const char *name;
-	void (*run)(struct actor *director, struct arena *arena);
+	void (*run)(struct actor *director, struct stage *stage);
 	unsigned int count;
 } endings[] = {
 	{ "emptied", end_by_trim },
@@ -266,12 +266,12 @@ static struct ending {
 	{ "left survivors", end_with_survivors },
 };
 
-static void end_arena(struct actor *director, struct arena *arena, struct ending *ending)
+static void end_stage(struct actor *director, struct stage *stage, struct ending *ending)
 {
-	if (arena->is_default)
+	if (stage->is_default)
 		ending = &endings[0];
 	if (!checks_failed()) {
-		ending->run(director, arena);
+		ending->run(director, stage);
 		ending->count++;
 	}
 }
@@ -284,41 +284,41 @@ static struct ending *next_ending(void)
 	return &endings[turn++ % (ARRAY_SIZE(endings) - 1)];
 }
 
-static struct arena *random_own_arena(struct actor *director)
+static struct stage *random_own_stage(struct actor *director)
 {
-	return &arenas[1 + random_below(director, NR_ARENAS - 1)];
+	return &stages[1 + random_below(director, NR_STAGES - 1)];
 }
 
 /* Ends some pools' lives, with the shrinker and hotplug running, and starts the next round. */
-void arenas_renew(struct actor *director, unsigned int round)
+void stages_renew(struct actor *director, unsigned int round)
 {
 	struct ending *with_survivors = &endings[ARRAY_SIZE(endings) - 1];
-	struct arena *doomed = round % 4 == 1 ? random_own_arena(director) : NULL;
-	struct arena *arena;
+	struct stage *doomed = round % 4 == 1 ? random_own_stage(director) : NULL;
+	struct stage *stage;
 
 	actors_release(BIT(ROLE_SYSTEM));
-	for (arena = arenas; arena < arenas + NR_ARENAS; arena++) {
-		if (arena == doomed)
+	for (stage = stages; stage < stages + NR_STAGES; stage++) {
+		if (stage == doomed)
 			continue;
-		if (arena == checked && (arena->config.flags & POOL_DEBUG || round % 3 == 0))
-			end_arena(director, arena, &endings[2]);
+		if (stage == checked && (stage->config.flags & POOL_DEBUG || round % 3 == 0))
+			end_stage(director, stage, &endings[2]);
 		else if (one_in(director, 2))
-			end_arena(director, arena, next_ending());
+			end_stage(director, stage, next_ending());
 		if (one_in(director, 3) && !checks_failed())
-			add_reserve(arena);
+			add_reserve(stage);
 	}
 	if (doomed)
-		end_arena(director, doomed, with_survivors);
+		end_stage(director, doomed, with_survivors);
 	actors_release(ALL_ROLES);
 }
 
-int arenas_open(struct actor *director)
+int stages_open(struct actor *director)
 {
-	struct arena *arena;
+	struct stage *stage;
 	int err;
 
-	for (arena = arenas; arena < arenas + NR_ARENAS; arena++) {
-		err = callbacks_create(arena) ?: open_pool(arena);
+	for (stage = stages; stage < stages + NR_STAGES; stage++) {
+		err = callbacks_create(stage) ?: open_pool(stage);
 		if (err)
 			return err;
 	}
@@ -326,24 +326,24 @@ int arenas_open(struct actor *director)
 }
 
 /* After a failure the pools are left as they are, for inspection. */
-void arenas_close(struct actor *director)
+void stages_close(struct actor *director)
 {
-	struct arena *arena;
+	struct stage *stage;
 
 	if (!checks_failed())
 		items_visit(director, survivors, free_item);
-	for (arena = arenas; arena < arenas + NR_ARENAS; arena++) {
-		unregister_callbacks(arena);
-		all_reclaim_calls += atomic_long_read(&arena->reclaim_calls);
-		if (!arena->pool || checks_failed())
+	for (stage = stages; stage < stages + NR_STAGES; stage++) {
+		unregister_callbacks(stage);
+		all_reclaim_calls += atomic_long_read(&stage->reclaim_calls);
+		if (!stage->pool || checks_failed())
 			continue;
-		end_by_trim(director, arena);
-		if (!arena->is_default)
-			destroy_pool(arena->pool, arena->device);
+		end_by_trim(director, stage);
+		if (!stage->is_default)
+			destroy_pool(stage->pool, stage->device);
 	}
 }
 
-bool arenas_covered(bool complain)
+bool stages_covered(bool complain)
 {
 	unsigned int i;
 
@@ -357,7 +357,7 @@ bool arenas_covered(bool complain)
 	return true;
 }
 
-void arenas_print(void)
+void stages_print(void)
 {
 	unsigned int i;
 
