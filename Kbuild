@@ -15,7 +15,8 @@ obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 layer-base := class defer meta report trace work zero
 layer-heap := arena bin owners page pick track
 layer-magazine := census cpu depot drain magazine quarantine shed sizing
-layer-reclaim := callback cgroup compact decay evict limit list oom pressure release
+layer-reclaim := callback cgroup compact decay evict headroom limit list oom pressure release \
+		 target worker
 layer-api := alloc bulk control debugfs family folder free hotplug life nolock route slowpath \
 	     stats sysfs trace
 

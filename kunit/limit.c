@@ -304,19 +304,43 @@ static void decay_compacts(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, lru->compactions, 1);
 }
 
-static void objects_that_will_not_move_are_asked_once(struct kunit *test)
+static void run_decay(struct lru *lru, unsigned int times)
+{
+	while (times--) {
+		flush_delayed_work(&lru->pool->reclaim.decay);
+		settled_bytes(lru);
+		synchronize_rcu();
+	}
+}
+
+static void objects_that_will_not_move_are_not_asked_for_ever(struct kunit *test)
 {
 	struct lru *lru = new_sparse_lru(test);
 	size_t held;
 
 	lru->will_not_move = true;
-	pool_trim(lru->pool);
-	pool_trim(lru->pool);
-	KUNIT_EXPECT_EQ(test, lru->compactions, 1);
+	run_decay(lru, 12);
+	KUNIT_EXPECT_EQ(test, lru->compactions, 3);
+	KUNIT_EXPECT_FALSE(test, delayed_work_pending(&lru->pool->reclaim.decay));
 
 	held = stats_of(lru->pool).held;
 	insert(lru, 64, LIMIT / 2, GFP_KERNEL);
 	KUNIT_EXPECT_EQ_MSG(test, stats_of(lru->pool).held, held, "the holes were not used");
+
+	lru->will_not_move = false;
+	pool_trim(lru->pool);
+	KUNIT_EXPECT_LT(test, stats_of(lru->pool).held, percent(60));
+}
+
+static void a_busy_lock_does_not_end_compaction(struct kunit *test)
+{
+	struct lru *lru = new_sparse_lru(test);
+
+	lru->will_not_move = true;
+	run_decay(lru, 1);
+	lru->will_not_move = false;
+	run_decay(lru, 4);
+	KUNIT_EXPECT_LT(test, stats_of(lru->pool).held, percent(10));
 }
 
 static void a_soft_limit_is_kept_in_the_background(struct kunit *test)
@@ -401,6 +425,21 @@ static void a_limit_only_callback_ignores_the_system(struct kunit *test)
 	KUNIT_EXPECT_GT(test, lru->evictions, 0);
 }
 
+static bool only_single_pages(gfp_t gfp, unsigned int order)
+{
+	return order;
+}
+
+static void eviction_ends_when_only_contiguous_pages_lack(struct kunit *test)
+{
+	struct lru *lru = new_lru(test, LIMIT, 0, false);
+
+	insert(lru, 256, LIMIT, GFP_KERNEL);
+	lru->pool->heap.fail_pages = only_single_pages;
+	KUNIT_EXPECT_FALSE(test, try_insert(lru, SZ_256K, GFP_KERNEL));
+	KUNIT_EXPECT_GE(test, settled_bytes(lru), percent(80));
+}
+
 static void magazines_fit_in_a_share_of_the_limit(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, SZ_1M);
@@ -452,11 +491,13 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(and_so_it_does_through_rcu),
 	KUNIT_CASE(a_trim_compacts),
 	KUNIT_CASE(decay_compacts),
-	KUNIT_CASE(objects_that_will_not_move_are_asked_once),
+	KUNIT_CASE(objects_that_will_not_move_are_not_asked_for_ever),
+	KUNIT_CASE(a_busy_lock_does_not_end_compaction),
 	KUNIT_CASE(a_soft_limit_is_kept_in_the_background),
 	KUNIT_CASE(a_lower_limit_evicts_only_the_excess),
 	KUNIT_CASE(wrong_limits_are_refused),
 	KUNIT_CASE(a_limit_only_callback_ignores_the_system),
+	KUNIT_CASE(eviction_ends_when_only_contiguous_pages_lack),
 	KUNIT_CASE(magazines_fit_in_a_share_of_the_limit),
 	KUNIT_CASE(a_quota_falls_when_it_goes_unused),
 	{}

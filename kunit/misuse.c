@@ -193,6 +193,48 @@ static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
 	expect_sound(test, pool, 64);
 }
 
+static void a_sensitive_free_of_an_interior_pointer_wipes_nothing(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	u8 *ptr = memset(must_alloc(test, pool, 64), 1, 64);
+
+	EXPECT_REPORT(test, "kunit: interior pointer", pool_free_sensitive(ptr + 8));
+	KUNIT_EXPECT_TRUE(test, is_filled(ptr, 1, 64));
+	pool_free(ptr);
+	expect_sound(test, pool, 64);
+}
+
+/* ksize() would take such an object to own the whole compound page. */
+static void no_object_starts_a_compound_page_that_it_shares(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned int i, in_compound = 0;
+
+	for (i = 0; i < 500; i++) {
+		void *ptr = must_alloc(test, pool, 1664);
+		struct page *head = virt_to_head_page(ptr);
+
+		in_compound += PageCompound(head);
+		KUNIT_ASSERT_FALSE(test, PageCompound(head) && ptr == page_address(head));
+	}
+	KUNIT_EXPECT_EQ(test, in_compound > 0, PAGE_SIZE < SZ_32K);
+}
+
+static void a_reader_may_ask_the_size_of_what_waits_for_rcu(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct {
+		struct rcu_head rcu;
+	} *object = must_alloc(test, pool, 2 * PAGE_SIZE);
+	size_t size;
+
+	rcu_read_lock();
+	pool_free_rcu(object, rcu);
+	size = pool_usable_size(object);
+	rcu_read_unlock();
+	KUNIT_EXPECT_EQ(test, size, 2 * PAGE_SIZE);
+}
+
 static void a_corrupted_free_list_is_cut_off(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -216,6 +258,9 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(a_second_free_is_seen_at_each_cache_depth),
 	KUNIT_CASE(a_second_free_is_seen_in_bulk),
 	KUNIT_CASE(a_second_free_is_seen_past_a_busy_cache),
+	KUNIT_CASE(a_sensitive_free_of_an_interior_pointer_wipes_nothing),
+	KUNIT_CASE(no_object_starts_a_compound_page_that_it_shares),
+	KUNIT_CASE(a_reader_may_ask_the_size_of_what_waits_for_rcu),
 	KUNIT_CASE(a_corrupted_free_list_is_cut_off),
 	{}
 };

@@ -16,6 +16,7 @@ size_t pool_trim(struct pool *pool)
 	might_sleep();
 	pool_defer_flush(&pool->base);
 	pool_release_all_free(&pool->mags);
+	pool_compact_forget(&pool->reclaim);
 	if (pool_compact(&pool->reclaim, POOL_COMPACT,
 			 pool_heap_held(&pool->heap) / TRIM_GAIN_SHARE,
 			 POOL_ALL_CPUS, current_gfp_context(GFP_KERNEL)))

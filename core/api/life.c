@@ -97,7 +97,7 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 	pool->reclaim.mags = &pool->mags;
 	pool_callback_init(&pool->reclaim.callbacks);
 	pool_decay_init(&pool->reclaim);
-	pool_limit_init(&pool->reclaim);
+	pool_worker_init(&pool->reclaim);
 	pool_limit_set(&pool->reclaim, config->limit, config->soft_limit);
 
 #ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
@@ -230,7 +230,7 @@ void pool_life_quiesce(struct pool *pool)
 		if (irq_work_is_busy(refill))
 			irq_work_sync(refill);
 	}
-	pool_limit_forget(&pool->reclaim);
+	pool_worker_forget(&pool->reclaim);
 }
 
 /* Drops the creator's reference. Nothing here waits for a lock that reclaim may be under. */

@@ -162,7 +162,7 @@ static bool recycle_before_growing(struct request *req, bool near_limit)
 	unsigned long need = best_pages(req);
 	unsigned long goal = pool_arena_idle_pages(&pool->heap, NUMA_NO_NODE) + need;
 	/* Shedding can take long, and at the limit a caller in a hurry is promised a bound. */
-	bool may_shed = !near_limit || !pool_limit_is_hurried(req->gfp);
+	bool may_shed = !near_limit || !pool_evict_is_hurried(req->gfp);
 
 	if ((pool_depot_flush(&pool->mags, NUMA_NO_NODE, goal, may_sleep(req)) ||
 	     (may_shed && pool_shed(&pool->mags, req->class))) &&
@@ -194,9 +194,21 @@ static bool take_free_block(struct request *req)
 	       take(req, bin->arena, POOL_NO_RUN);
 }
 
+static bool could_never_fit(struct request *req)
+{
+	return least_pages(req) > pool_heap_limit(&req->pool->heap);
+}
+
+/* Could evicting help with the last failure? It is no cure for RAM that is free, but in pieces. */
+static bool may_evict(struct request *req)
+{
+	return !could_never_fit(req) &&
+	       (req->at_limit || pool_oom_is_near(&req->pool->reclaim, least_pages(req)));
+}
+
 static void make_demand(struct request *req, bool for_system)
 {
-	req->demand.bytes = pool_limit_eviction(&req->pool->reclaim, req->size, req->gfp);
+	req->demand.bytes = pool_headroom_eviction(&req->pool->reclaim, req->size, req->gfp);
 	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
 	req->demand.for_system = for_system;
 }
@@ -243,22 +255,21 @@ static bool take_without_pages(struct request *req)
 
 	if (take_free_block(req))
 		return true;
-	/* Nothing is evicted for an object that could never fit. */
-	if (req->preload || req->evicted || least_pages(req) > pool_heap_limit(reclaim->heap))
+	if (req->preload || req->evicted || could_never_fit(req))
 		return false;
-	if (!pool_limit_should_evict(reclaim, local_bin(req), req->class, least_pages(req),
+	if (!pool_headroom_should_evict(reclaim, local_bin(req), req->class, least_pages(req),
 				     req->gfp)) {
 		req->evicted = true;
 		return false;
 	}
 	taken = evict_a_little(req, false) || (req->demand.claimed && borrow_nearby(req));
-	pool_limit_evicted(reclaim, req->class, req->demand.claimed, taken);
+	pool_headroom_evicted(reclaim, req->class, req->demand.claimed, taken);
 	return taken;
 }
 
 static bool take_cheaply(struct request *req)
 {
-	bool near_limit = pool_limit_is_near(&req->pool->reclaim, least_pages(req));
+	bool near_limit = pool_headroom_is_near(&req->pool->reclaim, least_pages(req));
 	gfp_t gfp = modest(req);
 
 	req->nid = this_cpu_read(pool_cpu_nid);
@@ -339,16 +350,24 @@ static bool take_by_compacting(struct request *req)
 	struct pool_reclaim *reclaim = &req->pool->reclaim;
 
 	if (!req->demand.for_system)
-		return pool_limit_compact_now(reclaim, least_pages(req), req->demand.gfp) &&
+		return pool_headroom_make_now(reclaim, least_pages(req), req->demand.gfp) &&
 		       take_any_free(req);
 	return pool_pressure_compact(reclaim, req->demand.gfp) && take_any_free(req);
 }
 
+/* Is the demand that is being worked on still what stands in the way? */
+static bool demand_holds(struct request *req)
+{
+	return req->demand.for_system != req->at_limit && may_evict(req);
+}
+
+/* Ends the evictions once there is a block, or once more of them would be no use. */
 static bool retry(struct pool_demand *demand)
 {
 	struct request *req = container_of(demand, struct request, demand);
 
-	return take_any_free(req) || take_by_compacting(req);
+	return take_any_free(req) || !demand_holds(req) || take_by_compacting(req) ||
+	       !demand_holds(req);
 }
 
 /* All that the caller's flags allow, the OOM killer and the reserves included. */
@@ -369,48 +388,50 @@ static bool insist(struct request *req)
 }
 
 /* Does a bounded amount of work, and leaves the rest to the pool's worker. */
-static bool take_in_a_hurry(struct request *req, bool may_evict)
+static bool take_in_a_hurry(struct request *req)
 {
-	bool for_system = !req->at_limit;
-
-	if (take_picked(req) ||
-	    recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) || borrow(req))
+	req->retrying = true;
+	if (take_picked(req) || recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) ||
+	    borrow(req))
 		return true;
-	if (may_evict && !req->evicted &&
-	    (evict_a_little(req, for_system) ||
+	if (!req->evicted && may_evict(req) &&
+	    (evict_a_little(req, !req->at_limit) ||
 	     (req->demand.claimed && recover_idle(req, POOL_THIS_CPU))))
 		return true;
 	if (insist(req))
 		return true;
 	/* Without __GFP_KSWAPD_RECLAIM, the caller may hold a lock that a wake-up needs. */
-	if (may_evict && !may_sleep(req) && (req->gfp & __GFP_KSWAPD_RECLAIM))
-		pool_limit_failed(&req->pool->reclaim, req->size, for_system);
+	if (!may_sleep(req) && (req->gfp & __GFP_KSWAPD_RECLAIM) && may_evict(req))
+		pool_worker_failed(&req->pool->reclaim, req->size, !req->at_limit);
 	return false;
+}
+
+/* Does all that can be done about the cause of the last failure: the limit, or the system. */
+static bool take_patiently(struct request *req)
+{
+	req->evicted = true;
+	req->retrying = !req->at_limit;
+	make_demand(req, !req->at_limit);
+	req->demand.retry = retry;
+
+	if (recover_idle(req, POOL_ALL_CPUS) || take_picked(req) ||
+	    (demand_holds(req) && take_by_compacting(req)) || borrow(req))
+		return true;
+	if (demand_holds(req))
+		pool_evict_until_met(&req->pool->reclaim, &req->demand);
+	return req->block;
 }
 
 /* For when the limit, the cgroup or the kernel has no page to give cheaply. */
 static bool take_at_any_cost(struct request *req)
 {
-	struct pool_reclaim *reclaim = &req->pool->reclaim;
-	bool may_evict;
-
-	if (least_pages(req) > pool_heap_limit(reclaim->heap)) {
-		req->at_limit = true;
+	if (could_never_fit(req))
 		return insist(req);
-	}
-	/* Eviction is no cure for RAM that is free, but in small pieces. */
-	may_evict = req->at_limit || pool_oom_is_near(reclaim, least_pages(req));
-	req->retrying = true;
-	if (pool_limit_is_hurried(req->gfp))
-		return take_in_a_hurry(req, may_evict);
-
-	req->evicted = true;
-	make_demand(req, !req->at_limit);
-	req->demand.retry = retry;
-	if (recover_idle(req, POOL_ALL_CPUS) || take_picked(req) ||
-	    (may_evict && take_by_compacting(req)) || borrow(req))
-		return true;
-	return (may_evict && pool_evict_until_met(reclaim, &req->demand)) || insist(req);
+	if (pool_evict_is_hurried(req->gfp))
+		return take_in_a_hurry(req);
+	/* Once the limit has room, the system may turn out to have none, or the reverse. */
+	return take_patiently(req) ||
+	       (req->demand.for_system == req->at_limit && take_patiently(req)) || insist(req);
 }
 
 /* A block of at least @size bytes, or NULL and a @cause. */
@@ -429,7 +450,7 @@ void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_f
 			pool_report_flags(&pool->base, __GFP_NOFAIL);
 		*cause = req.at_limit ? POOL_FAIL_LIMIT : POOL_FAIL_NOMEM;
 	}
-	pool_limit_allocated(&pool->reclaim, gfp, req.took_pages);
+	pool_worker_allocated(&pool->reclaim, gfp, req.took_pages);
 	pool_decay_soon(&pool->reclaim);
 	return req.block;
 }
@@ -447,9 +468,9 @@ static void preload(struct pool *pool, unsigned int class)
 
 	if (!pool_cpu_needs_load(&pool->mags, class))
 		return;
-	if (!take_cheaply(&req))
-		pool_limit_failed(&pool->reclaim, req.size, !req.at_limit);
-	pool_limit_allocated(&pool->reclaim, req.gfp, req.took_pages);
+	if (!take_cheaply(&req) && may_evict(&req))
+		pool_worker_failed(&pool->reclaim, req.size, !req.at_limit);
+	pool_worker_allocated(&pool->reclaim, req.gfp, req.took_pages);
 	pool_decay_soon(&pool->reclaim);
 }
 

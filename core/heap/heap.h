@@ -303,14 +303,20 @@ unsigned long pool_arena_idle_pages(struct pool_heap *heap, int nid);
 /* The pages that a class could still be given. */
 static inline unsigned long pool_heap_room(struct pool_heap *heap)
 {
-	return pool_excess(pool_heap_limit(heap) + pool_arena_idle_pages(heap, NUMA_NO_NODE),
-			   pool_heap_held(heap));
+	unsigned long idle = pool_arena_idle_pages(heap, NUMA_NO_NODE);
+
+	return pool_excess(size_add(pool_heap_limit(heap), idle), pool_heap_held(heap));
+}
+
+static inline unsigned long pool_heap_over_limit(struct pool_heap *heap)
+{
+	return pool_excess(pool_heap_held(heap), pool_heap_limit(heap));
 }
 
 /* The last of those, which are kept for a class that has no other way to get a block. */
 static inline unsigned long pool_heap_headroom(struct pool_heap *heap)
 {
-	return pool_heap_limit(heap) / POOL_HEADROOM_SHARE;
+	return READ_ONCE(heap->limit) / POOL_HEADROOM_SHARE >> PAGE_SHIFT;
 }
 
 /* Would a run of @pages come out of the headroom? */

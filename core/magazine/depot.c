@@ -115,8 +115,8 @@ struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_mag
 	return mag;
 }
 
-/* Sends one magazine's blocks back to their runs. Returns how many. */
-static unsigned int flush_one(struct pool_depot *depot)
+/* Sends up to @most blocks of one magazine back to their runs. Returns how many. */
+static unsigned int flush_one(struct pool_depot *depot, unsigned long most)
 {
 	struct pool_magazine *mag;
 	unsigned int blocks = 0;
@@ -125,8 +125,13 @@ static unsigned int flush_one(struct pool_depot *depot)
 	pool_bin_lock(&depot->bin, &flags);
 	mag = withdraw(depot);
 	if (mag) {
-		blocks = mag->count;
-		pool_magazine_empty(depot, mag);
+		blocks = min_t(unsigned long, mag->count, most);
+		mag->count -= blocks;
+		pool_bin_give(&depot->bin, mag->blocks + 1 + mag->count, blocks);
+		if (mag->count) {
+			deposit(depot, mag);
+			mag = NULL;
+		}
 	}
 	pool_bin_unlock(&depot->bin, &flags);
 
@@ -152,7 +157,7 @@ bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, 
 		while (READ_ONCE(pool_depot_of(bin)->full)) {
 			if (pool_arena_idle_pages(mags->heap, nid) >= goal || flushed >= budget)
 				return flushed;
-			flushed += flush_one(pool_depot_of(bin));
+			flushed += flush_one(pool_depot_of(bin), budget - flushed);
 			if (may_sleep)
 				cond_resched();
 		}
@@ -208,7 +213,7 @@ void pool_depot_decay(struct pool_depot *depot)
 	pool_sizing_unused(depot, unused);
 	pool_bin_unlock(&depot->bin, &flags);
 
-	for (; unused && (blocks = flush_one(depot)); unused = pool_excess(unused, blocks))
+	for (; unused && (blocks = flush_one(depot, unused)); unused -= blocks)
 		cond_resched();
 	free_empties(depot);
 }

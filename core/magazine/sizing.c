@@ -80,7 +80,7 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 	if (capacity > pool_class_refill(depot->bin.class)) {
 		while (capacities[i] < min(capacity, POOL_MAGAZINE_MAX))
 			i++;
-		capacity = min(capacities[i], (unsigned int)roundup_pow_of_two(capacity));
+		capacity = min_t(unsigned int, capacities[i], roundup_pow_of_two(capacity));
 	}
 	capacity = clamp_t(size_t, bytes / size, 1, capacity);
 

@@ -15,6 +15,8 @@
 
 /* When nobody is waiting for pages, the gain must be this share of the pool. */
 #define IDLE_GAIN_SHARE		4
+/* A call that gains little may only have found the client's lock busy. Believe this many. */
+#define MAX_MISSES		3
 
 static bool begin(struct pool_reclaim *reclaim)
 {
@@ -54,13 +56,41 @@ bool pool_compact_would_gain(struct pool_reclaim *reclaim, unsigned long pages)
 	return gain - left >= max(pages, 1UL);
 }
 
+/* A compaction that might have gained @expected pages has just ended. */
+static void note_gain_left(struct pool_reclaim *reclaim, unsigned long expected, bool picked)
+{
+	unsigned long left = pool_pick_gain(reclaim->heap);
+
+	if (picked && left > expected / 2 && ++reclaim->misses < MAX_MISSES)
+		return;
+	reclaim->misses = 0;
+	WRITE_ONCE(reclaim->gain_left, left);
+}
+
+/* Has the next compaction try the objects that would not move, too. */
+void pool_compact_forget(struct pool_reclaim *reclaim)
+{
+	WRITE_ONCE(reclaim->gain_left, 0);
+}
+
+/* The same for a new limit, which also puts the runs picked for the old one back in use. */
+void pool_compact_start_afresh(struct pool_reclaim *reclaim)
+{
+	pool_compact_forget(reclaim);
+	if (!begin(reclaim))
+		return;
+	pool_pick_undo_all(reclaim->heap);
+	end(reclaim);
+}
+
 /* Has the callbacks for @job move objects, if that would gain @pages. Returns whether they ran. */
 bool pool_compact(struct pool_reclaim *reclaim, enum pool_job job, unsigned long pages,
 		  enum pool_reach reach, gfp_t gfp)
 {
 	struct pool_turn turn = { .job = job, .gfp = gfp | __GFP_NOWARN | __GFP_NORETRY };
 	struct pool_heap *heap = reclaim->heap;
-	bool ran = false;
+	bool picked, ran = false;
+	unsigned long expected;
 
 	if (!pool_callback_can(&reclaim->callbacks, job) ||
 	    !pool_compact_would_gain(reclaim, pages) ||
@@ -70,7 +100,9 @@ bool pool_compact(struct pool_reclaim *reclaim, enum pool_job job, unsigned long
 	/* Before picking, to see how full the runs are; after, so that none of theirs is cached. */
 	pool_release_uncache(reclaim->mags, reach);
 	pool_pick_undo_all(heap);
-	if (pick_to_move(heap)) {
+	expected = pool_pick_gain(heap);
+	picked = pick_to_move(heap);
+	if (picked) {
 		pool_release_uncache(reclaim->mags, reach);
 		for (; pool_callback_call(reclaim, &turn); turn.serial++)
 			ran = true;
@@ -82,8 +114,7 @@ bool pool_compact(struct pool_reclaim *reclaim, enum pool_job job, unsigned long
 		}
 		pool_pick_undo_all(heap);
 	}
-	if (ran)
-		WRITE_ONCE(reclaim->gain_left, pool_pick_gain(heap));
+	note_gain_left(reclaim, expected, picked);
 	end(reclaim);
 	return ran;
 }
@@ -102,7 +133,7 @@ void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages)
 	struct pool_bin *bin;
 	bool picked;
 
-	if (!begin(reclaim))
+	if (atomic_long_read(&heap->picked) >= pages || !begin(reclaim))
 		return;
 	while (level >= 0 && atomic_long_read(&heap->picked) < pages) {
 		picked = false;
@@ -116,10 +147,12 @@ void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages)
 		level -= !picked;
 		cond_resched();
 	}
+	if (atomic_long_read(&heap->picked))
+		pool_release_uncache(reclaim->mags, POOL_QUIETLY);
 	end(reclaim);
 }
 
-/* Waits a while for another task's compaction to end. Returns whether there was one. */
+/* Waits a while for another task's compaction to end. Returns whether one did. */
 bool pool_compact_wait(struct pool_reclaim *reclaim)
 {
 	unsigned long deadline = jiffies + HZ;
@@ -128,5 +161,5 @@ bool pool_compact_wait(struct pool_reclaim *reclaim)
 		return false;
 	while (pool_compact_is_running(reclaim) && time_before(jiffies, deadline))
 		schedule_timeout_uninterruptible(1);
-	return true;
+	return !pool_compact_is_running(reclaim);
 }

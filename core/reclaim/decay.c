@@ -44,7 +44,7 @@ static void decay(struct work_struct *work)
 
 	if (pool_callback_can(&reclaim->callbacks, POOL_FOR_SYSTEM(POOL_COMPACT)) &&
 	    pool_compact_would_gain(reclaim, pool_compact_idle_gain(heap))) {
-		pool_limit_compact_later(reclaim);
+		pool_worker_compact(reclaim);
 		pool_decay_soon(reclaim);
 	}
 	if (pool_census_most_cached(mags) || pool_arena_idle_pages(heap, NUMA_NO_NODE))

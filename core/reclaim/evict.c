@@ -11,12 +11,14 @@
 #include <linux/delay.h>
 
 /*
- * A round ends when each callback has been called once without effect. We promise at most 16
- * such calls, and leave half for those that seem to work because another task freed something.
+ * A round ends when each callback has been called once without effect, and we promise at most 16
+ * such calls. A round in which they claim to have freed something counts double, which leaves
+ * room for the calls that only seem to work because another task freed something.
  */
-#define MAX_ROUNDS	7
-/* For a callback that may have found its lock busy. The sleeps grow, and come to 11 ms. */
+#define MAX_ROUNDS	13
+/* For a callback that may have found its lock busy. The sleeps double, and come to 26 ms. */
 #define FIRST_SLEEP_US	50
+#define MAX_SLEEP_US	4000
 /* The demand doubles, up to this, while what the callbacks free is of no use. */
 #define MAX_DEMAND	SZ_1M
 
@@ -50,10 +52,18 @@ void pool_evict_once(struct pool_reclaim *reclaim, struct pool_demand *demand)
 	}
 }
 
+/* A retry that fails has emptied all the magazines, after which live bytes need no census. */
+static size_t live_bytes(struct progress *progress)
+{
+	struct pool_magazines *mags = progress->reclaim->mags;
+
+	return progress->demand->retry ? pool_census_on_cpus(mags) : pool_census_in_use(mags);
+}
+
 /* Only a new low counts, so that allocations by others cannot keep the loop going. */
 static bool live_bytes_fell(struct progress *progress)
 {
-	size_t live = pool_census_in_use(progress->reclaim->mags);
+	size_t live = live_bytes(progress);
 
 	if (live >= progress->lowest)
 		return false;
@@ -61,13 +71,16 @@ static bool live_bytes_fell(struct progress *progress)
 	return true;
 }
 
-static bool is_met(struct progress *progress)
+/* Is the demand met? If not, *@helped says whether it has come nearer. */
+static bool is_met(struct progress *progress, bool *helped)
 {
 	struct pool_demand *demand = progress->demand;
 
-	if (demand->retry)
-		return demand->retry(demand);
-	return max(progress->start - progress->lowest, demand->claimed) >= demand->bytes;
+	if (demand->retry && demand->retry(demand))
+		return true;
+	*helped = live_bytes_fell(progress);
+	return !demand->retry &&
+	       max(progress->start - progress->lowest, demand->claimed) >= demand->bytes;
 }
 
 static size_t still_wanted(struct progress *progress)
@@ -92,33 +105,27 @@ static bool wait_for_deferred(struct progress *progress)
 	       pool_defer_settle(progress->reclaim->heap->base, progress->deadline);
 }
 
-/* Did the call that @turn has just made help? */
-static bool judge(struct progress *progress, const struct pool_turn *turn)
-{
-	struct pool_demand *demand = progress->demand;
-
-	demand->claimed = size_add(demand->claimed, turn->claimed);
-	progress->claimed |= turn->claimed;
-	progress->contended |= turn->contended;
-	cond_resched();
-	if (live_bytes_fell(progress))
-		return true;
-	return turn->claimed && wait_for_deferred(progress) && live_bytes_fell(progress);
-}
-
 static bool run_round(struct progress *progress)
 {
-	struct pool_turn turn = { .job = job_for(progress->demand), .gfp = progress->demand->gfp };
+	struct pool_demand *demand = progress->demand;
+	struct pool_turn turn = { .job = job_for(demand), .gfp = demand->gfp };
+	bool helped;
 
 	progress->claimed = false;
 	progress->contended = false;
-	for (;;) {
+	for (;; turn.serial += !helped) {
 		turn.bytes = still_wanted(progress);
 		if (!pool_callback_call(progress->reclaim, &turn))
 			return false;
-		if (!judge(progress, &turn))
-			turn.serial++;
-		if (is_met(progress))
+		demand->claimed = size_add(demand->claimed, turn.claimed);
+		progress->claimed |= turn.claimed;
+		progress->contended |= turn.contended;
+		cond_resched();
+
+		if (is_met(progress, &helped))
+			return true;
+		if (!helped && turn.claimed && wait_for_deferred(progress) &&
+		    is_met(progress, &helped))
 			return true;
 	}
 }
@@ -136,6 +143,26 @@ static bool may_be_busy(struct progress *progress)
 	       !pool_callback_is_running_here(callbacks);
 }
 
+static bool run_rounds(struct progress *progress)
+{
+	unsigned int round;
+
+	progress->start = live_bytes(progress);
+	progress->lowest = progress->start;
+	for (round = 0; round < MAX_ROUNDS; round++) {
+		if (run_round(progress))
+			return true;
+		if (progress->claimed)
+			round++;
+		else if (!may_be_busy(progress))
+			return false;
+		else if (round < MAX_ROUNDS - 1)
+			fsleep(min(FIRST_SLEEP_US << round, MAX_SLEEP_US));
+	}
+	WRITE_ONCE(progress->reclaim->callbacks.have_given, false);
+	return false;
+}
+
 /* Calls the callbacks until @demand is met, and returns whether it was. May sleep. */
 bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *demand)
 {
@@ -144,30 +171,15 @@ bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *dema
 		.demand = demand,
 		.deadline = jiffies + HZ,
 	};
-	unsigned int round;
 
 	demand->claimed = 0;
 	if (pool_defer_bytes(reclaim->heap->base) && wait_for_deferred(&progress) &&
-	    is_met(&progress))
+	    demand->retry(demand))
 		return true;
 
-	if (pool_callback_can(&reclaim->callbacks, job_for(demand))) {
-		progress.start = pool_census_in_use(reclaim->mags);
-		progress.lowest = progress.start;
-		for (round = 0; round < MAX_ROUNDS; round++) {
-			if (run_round(&progress))
-				return true;
-			if (progress.claimed)
-				continue;
-			if (!may_be_busy(&progress))
-				break;
-			if (round < MAX_ROUNDS - 1)
-				fsleep(FIRST_SLEEP_US << 3 * round / 2);
-		}
-		if (round == MAX_ROUNDS)
-			WRITE_ONCE(reclaim->callbacks.have_given, false);
-	}
-	return wait_for_deferred(&progress) && is_met(&progress);
+	if (pool_callback_can(&reclaim->callbacks, job_for(demand)) && run_rounds(&progress))
+		return true;
+	return wait_for_deferred(&progress) && demand->retry(demand);
 }
 
 /* The same for a plain number of bytes. */

@@ -139,19 +139,22 @@ bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp)
 static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena, unsigned long goal,
 			 gfp_t gfp, unsigned long may_await, unsigned long *gained)
 {
-	unsigned long before = arena_pages(arena), left, evictions, net;
+	unsigned long before = arena_pages(arena), left, evictions = 0, net;
 	bool more = false;
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	evictions = min(left, evictions_left(reclaim, arena));
-	if (evictions && gives_live_pages(reclaim)) {
-		if (!pool_pressure_compact(reclaim, gfp)) {
-			more = evict(reclaim, evictions, gfp, may_await);
-			if (!more || !may_await)
-				compact(reclaim, gfp, left);
-		}
-		shrink_idle(reclaim->mags, arena, left);
+	if (left && gives_live_pages(reclaim)) {
+		if (pool_pressure_compact(reclaim, gfp))
+			shrink_idle(reclaim->mags, arena, left);
+		evictions = min(pool_excess(goal, pool_excess(before, arena_pages(arena))),
+				evictions_left(reclaim, arena));
+	}
+	if (evictions) {
+		more = evict(reclaim, evictions, gfp, may_await);
+		if (!more || !may_await)
+			compact(reclaim, gfp, evictions);
+		shrink_idle(reclaim->mags, arena, evictions);
 	}
 	net = net_shrinkage(reclaim, arena, before, more ? evictions : 0);
 
@@ -160,7 +163,8 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 	 * can evict more, or if it met the goal from its free memory and has plenty left.
 	 */
 	if ((more && arena_pages(arena) > POOL_IDLE_FLOOR) ||
-	    (!left && free_pages_in(reclaim->mags, arena) > POOL_IDLE_FLOOR))
+	    (!evictions && arena_pages(arena) + goal <= before &&
+	     free_pages_in(reclaim->mags, arena) > POOL_IDLE_FLOOR))
 		net = pool_excess(before, arena_pages(arena));
 	*gained += net;
 	return more;

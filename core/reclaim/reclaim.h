@@ -7,7 +7,10 @@
  *   evict.c     having them free objects
  *   release.c   giving back free memory, on request
  *   compact.c   having them move objects, so that pages empty
- *   limit.c     headroom, the soft limit, and the worker that keeps both
+ *   headroom.c  keeping some pages spare under the limit
+ *   target.c    evicting ahead of need: the soft limit, and late evictions
+ *   worker.c    doing those in the background
+ *   limit.c     changing the limits
  *   decay.c     giving back free memory with time
  *   cgroup.c    which cgroup's pressure reaches a pool
  *   pressure.c  the shrinker
@@ -93,7 +96,9 @@ struct pool_shortage {
  * @cached: bytes that the CPUs kept when it last looked
  * @in_vain: classes whose last eviction freed no block of theirs, as a hashed set
  * @unspent: bytes of that eviction that have not yet paid for a page
+ * @shifting: no eviction has helped its own class since room was last made by compacting
  * @compacting: a task is picking runs, or having them emptied
+ * @misses: calls in a row that have gained little
  * @gain_left: pages that the last compaction could have gained, and did not
  * @awaited: pages evicted under pressure, and not yet seen freed
  * @shortages: by NUMA node, under drain_mutex
@@ -115,7 +120,9 @@ struct pool_reclaim {
 	size_t cached;
 	unsigned long in_vain;
 	size_t unspent;
+	bool shifting;
 	atomic_t compacting;
+	unsigned int misses;
 	unsigned long gain_left;
 	atomic_long_t awaited;
 	struct pool_shortage *shortages;
@@ -211,12 +218,26 @@ void pool_evict_once(struct pool_reclaim *reclaim, struct pool_demand *demand);
 bool pool_evict_until_met(struct pool_reclaim *reclaim, struct pool_demand *demand);
 bool pool_evict_bytes(struct pool_reclaim *reclaim, size_t bytes, gfp_t gfp, bool for_system);
 
+/* Is this a caller that must not be kept long, and that may fail instead? */
+static inline bool pool_evict_is_hurried(gfp_t gfp)
+{
+	return !gfpflags_allow_blocking(gfp) || (gfp & __GFP_NORETRY);
+}
+
+/* Bytes that wait for RCU, or that callbacks in other tasks are being asked for. */
+static inline size_t pool_evict_on_its_way(struct pool_reclaim *reclaim)
+{
+	return pool_defer_bytes(reclaim->heap->base) + READ_ONCE(reclaim->callbacks.asked);
+}
+
 /* compact.c */
 bool pool_compact_would_gain(struct pool_reclaim *reclaim, unsigned long pages);
 bool pool_compact(struct pool_reclaim *reclaim, enum pool_job job, unsigned long pages,
 		  enum pool_reach reach, gfp_t gfp);
 unsigned long pool_compact_idle_gain(struct pool_heap *heap);
 void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages);
+void pool_compact_forget(struct pool_reclaim *reclaim);
+void pool_compact_start_afresh(struct pool_reclaim *reclaim);
 bool pool_compact_wait(struct pool_reclaim *reclaim);
 
 static inline bool pool_compact_is_running(struct pool_reclaim *reclaim)
@@ -235,28 +256,38 @@ void pool_release_objects(struct pool_magazines *mags);
 void pool_decay_init(struct pool_reclaim *reclaim);
 void pool_decay_soon(struct pool_reclaim *reclaim);
 
+/* headroom.c */
+/* If evictions arrive late, this share of the limit may be on its way. */
+#define POOL_LEAD_SHARE		8
+
+bool pool_headroom_is_near(struct pool_reclaim *reclaim, unsigned int pages);
+bool pool_headroom_is_low(struct pool_reclaim *reclaim);
+size_t pool_headroom_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t gfp);
+bool pool_headroom_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin,
+				unsigned int class, unsigned int pages, gfp_t gfp);
+void pool_headroom_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
+			   bool helped);
+bool pool_headroom_make_now(struct pool_reclaim *reclaim, unsigned int pages, gfp_t gfp);
+void pool_headroom_refill_slowly(struct pool_reclaim *reclaim);
+void pool_headroom_refill(struct pool_reclaim *reclaim);
+
+/* target.c */
+bool pool_target_seems_passed(struct pool_reclaim *reclaim);
+void pool_target_learn(struct pool_reclaim *reclaim, gfp_t gfp, bool grew);
+void pool_target_keep(struct pool_reclaim *reclaim);
+
+/* worker.c */
+void pool_worker_init(struct pool_reclaim *reclaim);
+void pool_worker_wake(struct pool_reclaim *reclaim);
+void pool_worker_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew);
+void pool_worker_failed(struct pool_reclaim *reclaim, size_t size, bool for_system);
+void pool_worker_compact(struct pool_reclaim *reclaim);
+void pool_worker_forget(struct pool_reclaim *reclaim);
+
 /* limit.c */
-void pool_limit_init(struct pool_reclaim *reclaim);
 bool pool_limit_are_valid(const char *name, size_t limit, size_t soft_limit);
 void pool_limit_set(struct pool_reclaim *reclaim, size_t limit, size_t soft_limit);
 void pool_limit_enforce(struct pool_reclaim *reclaim);
-bool pool_limit_is_near(struct pool_reclaim *reclaim, unsigned int pages);
-size_t pool_limit_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t gfp);
-bool pool_limit_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin, unsigned int class,
-			     unsigned int pages, gfp_t gfp);
-void pool_limit_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
-			bool helped);
-void pool_limit_allocated(struct pool_reclaim *reclaim, gfp_t gfp, bool grew);
-void pool_limit_failed(struct pool_reclaim *reclaim, size_t size, bool for_system);
-bool pool_limit_compact_now(struct pool_reclaim *reclaim, unsigned int pages, gfp_t gfp);
-void pool_limit_compact_later(struct pool_reclaim *reclaim);
-void pool_limit_forget(struct pool_reclaim *reclaim);
-
-/* Is this a caller that must not be kept long, and that may fail instead? */
-static inline bool pool_limit_is_hurried(gfp_t gfp)
-{
-	return !gfpflags_allow_blocking(gfp) || (gfp & __GFP_NORETRY);
-}
 
 /* cgroup.c */
 int pool_cgroup_init(struct pool_reclaim *reclaim, struct shrinker *shrinker);

@@ -46,7 +46,7 @@ for verb in kfree kfree_rcu; do
 
 	# The first object of one page, one inside another page, and a large one.
 	first=$(slot_at 0 0)
-	inner=$(slot_at 1024 130)
+	inner=$(slot_at 1024 128)
 	reports "$verb: the kernel warns" 'WARNING:.*free_large_kmalloc' \
 		give_to_slab $verb "$first,$inner,201"
 	[ "$KERNEL" != 7.3 ] || check "and names each mistake" reported_thrice 'Not a kmalloc allocation'

@@ -6,7 +6,7 @@
 
 insmod pool_alloc.ko
 insmod pool_alloc_kunit.ko
-check "the suites ran" logged 'ok [0-9]+ pool_sgi_plain'
+check "the suites ran" logged "ok [0-9]+ ${SUITES:-pool_sgi_plain}"
 dmesg | awk '/# Totals:/ { split($0, f, /(pass|fail|skip|total):/); p += f[2]; s += f[4] }
 	     END { print p, "cases passed,", s, "skipped" }'
 check "no case failed" refuses logged 'not ok'
