@@ -149,7 +149,7 @@ static void end_call(struct pool_callbacks *callbacks, struct pool_call *call,
 	list_del(&call->link);
 	WRITE_ONCE(callbacks->asked, callbacks->asked - turn->bytes);
 	if (turn->claimed)
-		WRITE_ONCE(callbacks->have_given, true);
+		WRITE_ONCE(callbacks->exhausted, false);
 	turn->contended = is_running(callbacks, call->reclaimer, false);
 	if (waitqueue_active(&callbacks->wait))	/* waiters hold the lock too */
 		wake_up_all(&callbacks->wait);

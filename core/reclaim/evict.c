@@ -131,15 +131,15 @@ static bool run_round(struct progress *progress)
 }
 
 /*
- * A callback that has given before, and now returns 0, may only have found its lock busy. That is
- * worth a short sleep, unless the last such sleep was in vain.
+ * A callback that returns 0 may only have found its lock busy. At the limit, where failure comes
+ * next, that is worth a short sleep, unless nothing has been evicted since the last such sleep.
  */
 static bool may_be_busy(struct progress *progress)
 {
 	struct pool_callbacks *callbacks = &progress->reclaim->callbacks;
+	bool worth_a_sleep = !progress->demand->for_system && !READ_ONCE(callbacks->exhausted);
 
-	return may_wait(progress->demand) &&
-	       (progress->contended || READ_ONCE(callbacks->have_given)) &&
+	return may_wait(progress->demand) && (progress->contended || worth_a_sleep) &&
 	       !pool_callback_is_running_here(callbacks);
 }
 
@@ -159,7 +159,7 @@ static bool run_rounds(struct progress *progress)
 		else if (round < MAX_ROUNDS - 1)
 			fsleep(min(FIRST_SLEEP_US << round, MAX_SLEEP_US));
 	}
-	WRITE_ONCE(progress->reclaim->callbacks.have_given, false);
+	WRITE_ONCE(progress->reclaim->callbacks.exhausted, true);
 	return false;
 }
 

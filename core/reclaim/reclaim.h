@@ -51,7 +51,7 @@ enum pool_lag {
  * @last_serial: numbers the registrations, so that a walk can resume after a call
  * @jobs: all that the registered callbacks can do
  * @asked: bytes that the running calls were asked for
- * @have_given: a call has freed something since waiting for one was last in vain
+ * @exhausted: no call has freed anything since an allocation last gave up on them
  * @paused: no new call starts
  * @wait: woken when a call ends
  * @calls: ever made
@@ -64,7 +64,7 @@ struct pool_callbacks {
 	u64 last_serial;
 	unsigned int jobs;
 	size_t asked;
-	bool have_given;
+	bool exhausted;
 	bool paused;
 	wait_queue_head_t wait;
 	atomic64_t calls;
