@@ -76,8 +76,12 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 	size_t bytes = min(fair_share(depot->mags, depot->bin.class),
 			   max_t(size_t, MAX_MAGAZINE_BYTES, MAX_LARGE_MAGAZINE * size));
 
-	/* Round up to what its memory holds anyway. That also keeps the capacity from jittering. */
+	/*
+	 * The quota began to rise only once a second magazine was full, so add that. Then round up
+	 * to what the magazine's memory holds anyway, which also keeps the capacity from jittering.
+	 */
 	if (capacity > pool_class_refill(depot->bin.class)) {
+		capacity += pool_class_refill(depot->bin.class);
 		while (capacities[i] < min(capacity, POOL_MAGAZINE_MAX))
 			i++;
 		capacity = min_t(unsigned int, capacities[i], roundup_pow_of_two(capacity));

@@ -28,26 +28,12 @@ static DECLARE_WAIT_QUEUE_HEAD(worker_done);
 static bool working;
 
 /*
- * An OOM notifier is not told which nodes the allocation may use. But that has just failed at
- * the high watermark, so a node that is well above it, or has page cache to drop, is not the one.
+ * An OOM notifier is not told which nodes the allocation may use. But that has just failed at the
+ * high watermark, so a node that is well above it, or has page cache to drop, is not the one.
  */
 static bool is_short(int nid)
 {
-	struct zone *zones = NODE_DATA(nid)->node_zones, *zone;
-
-	for (zone = zones; zone <= zones + ZONE_NORMAL; zone++) {
-		unsigned long unusable = zone_page_state(zone, NR_FREE_CMA_PAGES) +
-					 READ_ONCE(zone->nr_reserved_highatomic) +
-					 zone->lowmem_reserve[MAX_NR_ZONES - 1] +
-					 zone_page_state(zone, NR_ZONE_WRITE_PENDING);
-		unsigned long available = zone_page_state(zone, NR_FREE_PAGES) +
-					  zone_page_state(zone, NR_ZONE_INACTIVE_FILE) +
-					  zone_page_state(zone, NR_ZONE_ACTIVE_FILE);
-
-		if (available > unusable + 2 * high_wmark_pages(zone))
-			return false;
-	}
-	return true;
+	return !pool_pressure_node_has_plenty(nid, true);
 }
 
 /* Did a request for @pages fail for lack of memory, and not only of contiguous memory? */

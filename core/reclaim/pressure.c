@@ -117,9 +117,33 @@ static unsigned long net_shrinkage(struct pool_reclaim *reclaim, struct pool_are
 	return given - repaid;
 }
 
-static bool gives_live_pages(struct pool_reclaim *reclaim)
+/* Is a zone that pools use well above its watermarks, counting clean page cache or not? */
+bool pool_pressure_node_has_plenty(int nid, bool with_page_cache)
 {
-	return pool_callback_can(&reclaim->callbacks, POOL_FOR_SYSTEM(POOL_EVICT | POOL_COMPACT));
+	struct zone *zones = NODE_DATA(nid)->node_zones, *zone;
+
+	for (zone = zones; zone <= zones + ZONE_NORMAL; zone++) {
+		unsigned long available = zone_page_state(zone, NR_FREE_PAGES);
+		unsigned long unusable = zone_page_state(zone, NR_FREE_CMA_PAGES) +
+					 READ_ONCE(zone->nr_reserved_highatomic) +
+					 zone->lowmem_reserve[MAX_NR_ZONES - 1];
+
+		if (with_page_cache) {
+			available += zone_page_state(zone, NR_ZONE_INACTIVE_FILE) +
+				     zone_page_state(zone, NR_ZONE_ACTIVE_FILE);
+			unusable += zone_page_state(zone, NR_ZONE_WRITE_PENDING);
+		}
+		if (available > unusable + 2 * high_wmark_pages(zone))
+			return true;
+	}
+	return false;
+}
+
+static bool gives_live_pages(struct pool_reclaim *reclaim, int nid)
+{
+	/* On a node with plenty free, kswapd is only looking for contiguous pages. */
+	return pool_callback_can(&reclaim->callbacks, POOL_FOR_SYSTEM(POOL_EVICT | POOL_COMPACT)) &&
+	       !(current_is_kswapd() && pool_pressure_node_has_plenty(nid, false));
 }
 
 static bool compact(struct pool_reclaim *reclaim, gfp_t gfp, unsigned long pages)
@@ -144,7 +168,7 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	if (left && gives_live_pages(reclaim)) {
+	if (left && gives_live_pages(reclaim, arena->id)) {
 		if (pool_pressure_compact(reclaim, gfp))
 			shrink_idle(reclaim->mags, arena, left);
 		evictions = min(pool_excess(goal, pool_excess(before, arena_pages(arena))),
@@ -177,7 +201,7 @@ unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_co
 
 	if (!arena || !pool_cgroup_is_shrunk(reclaim, sc))
 		return 0;
-	if (gives_live_pages(reclaim))
+	if (gives_live_pages(reclaim, sc->nid))
 		return arena_pages(arena);
 	return free_pages_in(reclaim->mags, arena);
 }

@@ -301,6 +301,7 @@ void pool_cgroup_module_exit(void);
 /* pressure.c */
 int pool_pressure_module_init(void);
 void pool_pressure_module_exit(void);
+bool pool_pressure_node_has_plenty(int nid, bool with_page_cache);
 bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp);
 int pool_pressure_init(struct pool_reclaim *reclaim);
 void pool_pressure_exit(struct pool_reclaim *reclaim);
