@@ -31,7 +31,7 @@ cache_on 1
 whole=$(pool_stat node0 in_use)
 
 check "a job that is bound to node 1 gets more than is free there" \
-	demand $(($(free_kib_on 1) + 16384)) mpol=bind:1
+	demand $(($(free_kib_on 1) + 28672)) mpol=bind:1
 check "the cache there shrank to $(pool_kib node1 held) KiB" holds_at_most node1 $((40 * 1024))
 check "node 0 has room to spare" [ "$(free_kib_on 0)" -gt 65536 ]
 check "and its cache is whole" [ "$(pool_stat node0 in_use)" = "$whole" ]
