@@ -36,6 +36,28 @@ uses_at_most() {
 	[ "$(pool_stat kvcache in_use)" -le "$1" ]
 }
 
+follows_parameters() {
+	put 4 $PARAMETERS/limit_mb
+	check "a parameter sets the limit" [ "$(pool_stat kvcache limit)" = $((4 * LIMIT)) ]
+	kv_fill small 12000 300
+	before=$(kv_read small 12000)
+	kv_fill large 700 1400
+	check "a shift of size stores every new entry" [ "$(kv_read large 700)" = 700 ]
+	after=$(kv_read small 12000)
+	check "in a quarter of the room: $after of $before randomly read entries stay" \
+		[ $((after * 100)) -ge $((before * 60)) ]
+	check "and those are intact" intact small 1 2000
+
+	check "a soft limit above the limit is refused" refuses put 5 $PARAMETERS/soft_limit_mb
+	check "and forgotten" [ "$(cat $PARAMETERS/soft_limit_mb)" = 0 ]
+	put 1 $PARAMETERS/soft_limit_mb
+	check "a lower one shrinks the cache" within 20 uses_at_most $((LIMIT * 9 / 8))
+	check "but does not empty it" refuses uses_at_most $((LIMIT * 3 / 4))
+	put 2 $PARAMETERS/limit_mb
+	check "a lower limit takes pages back" [ "$(pool_stat kvcache held)" -le $((2 * LIMIT)) ]
+	check "and leaves the entries" refuses uses_at_most $((LIMIT * 3 / 4))
+}
+
 insmod pool_alloc.ko
 check "a soft limit above the limit stops the load" refuses insmod kvcache.ko soft_limit_mb=5
 insmod kvcache.ko limit_mb=1
@@ -86,25 +108,8 @@ check "the table is sound afterwards" intact same 1 3000
 check "no allocation failed" [ "$(pool_stat kvcache failures)" = 0 ]
 check "the limit held" [ "$(pool_stat kvcache peak_held)" -le $LIMIT ]
 
-put 4 $PARAMETERS/limit_mb
-check "a parameter sets the limit" [ "$(pool_stat kvcache limit)" = $((4 * LIMIT)) ]
-kv_fill small 12000 300
-before=$(kv_read small 12000)
-kv_fill large 700 1400
-check "a shift of size stores every new entry" [ "$(kv_read large 700)" = 700 ]
-after=$(kv_read small 12000)
-check "in a quarter of the room: $after of $before randomly read entries stay" \
-	[ $((after * 100)) -ge $((before * 60)) ]
-check "and those are intact" intact small 1 2000
-
-check "a soft limit above the limit is refused" refuses put 5 $PARAMETERS/soft_limit_mb
-check "and forgotten" [ "$(cat $PARAMETERS/soft_limit_mb)" = 0 ]
-put 1 $PARAMETERS/soft_limit_mb
-check "a lower one shrinks the cache" within 20 uses_at_most $((LIMIT * 9 / 8))
-check "but does not empty it" refuses uses_at_most $((LIMIT * 3 / 4))
-put 2 $PARAMETERS/limit_mb
-check "a lower limit takes pages back" [ "$(pool_stat kvcache held)" -le $((2 * LIMIT)) ]
-check "and leaves the entries" refuses uses_at_most $((LIMIT * 3 / 4))
+# The shares in it are those of objects without redzones.
+[ "$KERNEL" = debug ] || follows_parameters
 
 check "the allocator cannot go before its client" refuses rmmod pool_alloc
 rmmod kvcache
