@@ -3,6 +3,7 @@
 
 #include "fixture.h"
 
+#include <linux/delay.h>
 #include <linux/prandom.h>
 
 #define LIMIT		SZ_4M
@@ -22,7 +23,7 @@ struct lru {
 	struct pool_reclaimer reclaimer;
 	spinlock_t lock;	/* covers all below */
 	struct rnd_state random;
-	bool through_rcu, will_not_move;
+	bool through_rcu, will_not_move, dawdles;
 	unsigned int first, count;
 	unsigned int evictions, compactions, misplaced;
 	size_t bytes, most_asked;
@@ -48,6 +49,8 @@ static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 	struct lru *lru = container_of(self, struct lru, reclaimer);
 	size_t freed = 0;
 
+	if (lru->dawdles && current_work())
+		msleep(50);
 	spin_lock(&lru->lock);
 	lru->evictions++;
 	lru->most_asked = max(lru->most_asked, bytes);
@@ -243,18 +246,17 @@ static void what_waits_for_rcu_counts_as_given(struct kunit *test)
 	KUNIT_EXPECT_GE(test, settled_bytes(lru), percent(85));
 }
 
-static void shift_size(struct kunit *test, bool through_rcu)
+static void shift_size(struct lru *lru, size_t step_bytes)
 {
-	struct lru *lru = new_aged_lru(test, 0, true);
+	struct kunit *test = lru->test;
 	size_t least = SIZE_MAX;
 	unsigned int step;
 
-	lru->through_rcu = through_rcu;
-	for (step = 0; step < 64; step++) {
-		insert(lru, 1024, LIMIT / 64, GFP_KERNEL);
+	for (step = 0; step < LIMIT / step_bytes; step++) {
+		insert(lru, 1024, step_bytes, GFP_KERNEL);
 		least = min(least, settled_bytes(lru));
 	}
-	KUNIT_EXPECT_GE(test, least, percent(through_rcu ? 65 : 75));
+	KUNIT_EXPECT_GE(test, least, percent(lru->through_rcu ? 65 : 75));
 	KUNIT_EXPECT_GT(test, lru->compactions, 0);
 	KUNIT_EXPECT_LT(test, lru->compactions, 40);
 	KUNIT_EXPECT_LT(test, stats_of(lru->pool).peak_held, LIMIT + 1);
@@ -262,12 +264,24 @@ static void shift_size(struct kunit *test, bool through_rcu)
 
 static void compaction_keeps_a_cache_through_a_shift_of_size(struct kunit *test)
 {
-	shift_size(test, false);
+	shift_size(new_aged_lru(test, 0, true), LIMIT / 64);
 }
 
 static void and_so_it_does_through_rcu(struct kunit *test)
 {
-	shift_size(test, true);
+	struct lru *lru = new_aged_lru(test, 0, true);
+
+	lru->through_rcu = true;
+	shift_size(lru, LIMIT / 64);
+}
+
+/* The inserts run out of headroom while the worker is making more. Both must not evict for it. */
+static void and_when_the_worker_is_slow(struct kunit *test)
+{
+	struct lru *lru = new_aged_lru(test, 0, true);
+
+	lru->dawdles = true;
+	shift_size(lru, LIMIT / 16);
 }
 
 static struct lru *new_sparse_lru(struct kunit *test)
@@ -489,6 +503,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(what_waits_for_rcu_counts_as_given),
 	KUNIT_CASE(compaction_keeps_a_cache_through_a_shift_of_size),
 	KUNIT_CASE(and_so_it_does_through_rcu),
+	KUNIT_CASE(and_when_the_worker_is_slow),
 	KUNIT_CASE(a_trim_compacts),
 	KUNIT_CASE(decay_compacts),
 	KUNIT_CASE(objects_that_will_not_move_are_not_asked_for_ever),

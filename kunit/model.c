@@ -13,12 +13,15 @@
 #include <linux/sort.h>
 
 #define SLOTS		1500
-#define STEPS		40000
 #define AUDIT_EVERY	500
 
 static unsigned long seed = 1;
 module_param(seed, ulong, 0444);
 MODULE_PARM_DESC(seed, "Seed of the random run");
+
+static unsigned int steps = 40000;
+module_param(steps, uint, 0444);
+MODULE_PARM_DESC(steps, "Calls in each random run");
 
 struct shadow {
 	u8 *ptr;
@@ -371,7 +374,7 @@ static void run(struct kunit *test, struct plan plan)
 	prandom_seed_state(&model->random, seed + plan.limit);
 	set_limits(model, plan.limit, plan.soft_limit);
 
-	for (i = 0; i < STEPS; i += AUDIT_EVERY) {
+	for (i = 0; i < steps; i += AUDIT_EVERY) {
 		run_steps(model, i);
 		audit(model);
 	}

@@ -152,14 +152,20 @@ void pool_compact_slowly(struct pool_reclaim *reclaim, unsigned long pages)
 	end(reclaim);
 }
 
+/* Is a task compacting, or evicting in order to? */
+static bool is_under_way(struct pool_reclaim *reclaim)
+{
+	return atomic_read(&reclaim->making_room) || pool_compact_is_running(reclaim);
+}
+
 /* Waits a while for another task's compaction to end. Returns whether one did. */
 bool pool_compact_wait(struct pool_reclaim *reclaim)
 {
 	unsigned long deadline = jiffies + HZ;
 
-	if (!pool_compact_is_running(reclaim) || pool_callback_is_running_here(&reclaim->callbacks))
+	if (!is_under_way(reclaim) || pool_callback_is_running_here(&reclaim->callbacks))
 		return false;
-	while (pool_compact_is_running(reclaim) && time_before(jiffies, deadline))
+	while (is_under_way(reclaim) && time_before(jiffies, deadline))
 		schedule_timeout_uninterruptible(1);
-	return !pool_compact_is_running(reclaim);
+	return !is_under_way(reclaim);
 }

@@ -104,9 +104,11 @@ static bool evict_and_compact(struct pool_reclaim *reclaim, unsigned int share, 
 {
 	struct pool_heap *heap = reclaim->heap;
 	size_t lacking;
+	bool made;
 
+	/* One task at a time, or each would evict the whole share. */
 	if (!pool_callback_can(&reclaim->callbacks, POOL_COMPACT) ||
-	    pool_compact_is_running(reclaim))
+	    pool_compact_is_running(reclaim) || atomic_xchg(&reclaim->making_room, true))
 		return false;
 	pages += READ_ONCE(heap->limit) / share >> PAGE_SHIFT;
 
@@ -120,8 +122,10 @@ static bool evict_and_compact(struct pool_reclaim *reclaim, unsigned int share, 
 	WRITE_ONCE(reclaim->shifting, true);
 
 	/* Objects that go in the order in which they came empty their pages unaided. */
-	return pool_heap_room(heap) >= pages / 2 ||
+	made = pool_heap_room(heap) >= pages / 2 ||
 	       pool_compact(reclaim, POOL_COMPACT, pages / 4, reach, gfp);
+	atomic_set_release(&reclaim->making_room, false);
+	return made;
 }
 
 /* For an allocation that may sleep, and has found no @pages. Returns whether to try again. */

@@ -97,6 +97,7 @@ struct pool_shortage {
  * @in_vain: classes whose last eviction freed no block of theirs, as a hashed set
  * @unspent: bytes of that eviction that have not yet paid for a page
  * @shifting: no eviction has helped its own class since room was last made by compacting
+ * @making_room: a task is evicting a share of the pool, in order to compact it
  * @compacting: a task is picking runs, or having them emptied
  * @misses: calls in a row that have gained little
  * @gain_left: pages that the last compaction could have gained, and did not
@@ -121,6 +122,7 @@ struct pool_reclaim {
 	unsigned long in_vain;
 	size_t unspent;
 	bool shifting;
+	atomic_t making_room;
 	atomic_t compacting;
 	unsigned int misses;
 	unsigned long gain_left;
