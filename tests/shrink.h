@@ -3,6 +3,7 @@
 #define POOL_TESTS_SHRINK_H
 
 #include <linux/fs.h>
+#include <linux/uio.h>
 
 /* Not from a kernel thread, which on 7.3 sees no mounted filesystem. */
 static inline struct file *open_drop_caches(void)
@@ -13,9 +14,15 @@ static inline struct file *open_drop_caches(void)
 /* Runs every shrinker in the calling task until they have little left. */
 static inline int run_shrinkers_with(struct file *drop_caches)
 {
-	loff_t position = 0;
-	ssize_t written = kernel_write(drop_caches, "2", 1, &position);
+	struct kvec text = { .iov_base = "2", .iov_len = 1 };
+	struct iov_iter iter;
+	struct kiocb kiocb;
+	ssize_t written;
 
+	/* kernel_write() would take the write lock of /proc, which a command already holds. */
+	init_sync_kiocb(&kiocb, drop_caches);
+	iov_iter_kvec(&iter, WRITE, &text, 1, text.iov_len);
+	written = drop_caches->f_op->write_iter(&kiocb, &iter);
 	return written < 0 ? written : 0;
 }
 
