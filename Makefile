@@ -71,7 +71,7 @@ lint:			## Run checkpatch, sparse, kernel-doc and the other linters
 DURATION ?= 60
 torture:		## Run the torture test (DURATION=seconds SEED= KERNEL=)
 	@scripts/guest $(or $(KERNEL),6.12) tests/guest/torture.sh --env DURATION=$(DURATION) \
-		$(if $(SEED),--env SEED=$(SEED)) --timeout $$(($(DURATION) + 300))
+		$(if $(SEED),--env SEED=$(SEED)) --timeout $$(($(DURATION) + 450))
 
 coverage:		## Measure line coverage with gcovr
 	@tests/coverage

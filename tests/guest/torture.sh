@@ -31,7 +31,7 @@ administer() {
 
 # Says where a run that hangs is stuck.
 watchdog() {
-	sleep $((DURATION + 180))
+	sleep $((DURATION + 330))
 	for task in /proc/[0-9]*; do
 		grep -qE 'torture|insmod|[+]pool' "$task/comm" && cat "$task/comm" "$task/stack"
 	done

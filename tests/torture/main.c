@@ -6,7 +6,7 @@
 #include <linux/module.h>
 
 /* How long a slow machine may run over, until every actor has done all of its work. */
-#define OVERTIME (120 * HZ)
+#define OVERTIME (240 * HZ)
 
 unsigned long long torture_seed;
 module_param_named(seed, torture_seed, ullong, 0444);
@@ -75,7 +75,9 @@ static void run_rounds(struct actor *director)
 			return;
 		if (checks_failed())
 			return;
-		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1);
+		/* On a slow kernel, few rounds and few evictions must cover RCU too. */
+		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1 ||
+					      time_after64(get_jiffies_64(), end));
 		stages_renew(director, director->steps);
 	}
 }

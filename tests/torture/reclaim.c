@@ -42,7 +42,8 @@ static void evict_item(struct actor *actor, struct item *item)
 {
 	struct { struct rcu_head rcu; } *object = item_release(actor, item);
 
-	if (READ_ONCE(torture_rcu_round) && item->usable >= sizeof(*object) && one_in(actor, 2)) {
+	if (READ_ONCE(torture_rcu_round) && item->usable >= sizeof(*object) &&
+	    (!atomic_long_read(&events[EVICTED_BY_RCU]) || one_in(actor, 2))) {
 		pool_free_rcu(object, rcu);
 		atomic_long_inc(&events[EVICTED_BY_RCU]);
 	} else {
