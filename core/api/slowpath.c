@@ -258,7 +258,7 @@ static bool take_without_pages(struct request *req)
 	if (req->preload || req->evicted || could_never_fit(req))
 		return false;
 	if (!pool_headroom_should_evict(reclaim, local_bin(req), req->class, least_pages(req),
-				     req->gfp)) {
+					req->gfp)) {
 		req->evicted = true;
 		return false;
 	}
