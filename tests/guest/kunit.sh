@@ -6,7 +6,7 @@
 
 insmod pool_alloc.ko
 # Emulation is slow, so the random runs are shorter than on UML.
-insmod pool_alloc_kunit.ko steps=10000
+insmod pool_alloc_kunit.ko steps=18000
 check "the suites ran" logged "ok [0-9]+ ${SUITES:-pool_sgi_plain}"
 dmesg | awk '/# Totals:/ { split($0, f, /(pass|fail|skip|total):/); p += f[2]; s += f[4] }
 	     END { print p, "cases passed,", s, "skipped" }'
