@@ -10,7 +10,6 @@
 #include "../compat.h"
 
 /* Objects in one operation. A sanitizer makes each a hundred times dearer. */
-#define SANITIZED	(IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
 #define TASK_BURST	(SANITIZED ? 16 : 256)
 #define ATOMIC_BURST	(SANITIZED ? 2 : 8)
 

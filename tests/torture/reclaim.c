@@ -181,7 +181,8 @@ bool callbacks_covered(bool complain)
 {
 	unsigned int i;
 
-	for (i = 0; i < NR_EVENTS; i++) {
+	/* Under a sanitizer, a run makes too few objects to be sure of each. KUnit tries them. */
+	for (i = 0; i < NR_EVENTS && !SANITIZED; i++) {
 		if (atomic_long_read(&events[i]))
 			continue;
 		if (complain)

@@ -108,6 +108,8 @@ extern unsigned long long torture_seed;
 extern unsigned int torture_gap_us, torture_nap_ms;
 extern bool torture_rcu_round;
 
+#define SANITIZED	(IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
+
 /* actor.c */
 extern struct list_head actors;
 extern const char *const role_names[NR_ROLES];
