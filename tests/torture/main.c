@@ -77,7 +77,7 @@ static void run_rounds(struct actor *director)
 			return;
 		/* On a slow kernel, few rounds and few evictions must cover RCU too. */
 		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1 ||
-					      time_after64(get_jiffies_64(), end));
+			   time_after64(get_jiffies_64(), end));
 		stages_renew(director, director->steps);
 	}
 }
