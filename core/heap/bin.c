@@ -75,15 +75,19 @@ static unsigned long link_mask(struct pool_bin *bin, const union pool_block *blo
 	return bin->arena->heap->secret ^ swab((unsigned long)block);
 }
 
-static struct pool_run *fullest_run(struct pool_bin *bin)
+/* A run from the first list that has one, among the levels from @level to @last. */
+static struct pool_run *first_run(struct pool_bin *bin, unsigned int level, unsigned int last)
 {
-	unsigned int level;
-
-	for (level = 1; level <= POOL_FULLNESS_LEVELS; level++) {
+	for (; level <= last; level++) {
 		if (!hlist_empty(&bin->runs[level]))
 			return hlist_entry(bin->runs[level].first, struct pool_run, link);
 	}
 	return NULL;
+}
+
+static struct pool_run *fullest_run(struct pool_bin *bin)
+{
+	return first_run(bin, 1, POOL_FULLNESS_LEVELS);
 }
 
 /* Fills the @n places below @end, downward, so that the list's head is popped first. */
@@ -331,24 +335,13 @@ void pool_bin_free(const struct pool_place *place, void *block)
 	pool_bin_unlock(bin, &flags);
 }
 
-static struct pool_run *any_run(struct pool_bin *bin)
-{
-	unsigned int level;
-
-	for (level = 0; level <= POOL_PICKED_LEVEL; level++) {
-		if (!hlist_empty(&bin->runs[level]))
-			return hlist_entry(bin->runs[level].first, struct pool_run, link);
-	}
-	return NULL;
-}
-
 /* Makes up to @most runs idle. */
 static void reset_runs(struct pool_bin *bin, unsigned int most)
 {
 	struct pool_run *run;
 	HLIST_HEAD(emptied);
 
-	for (; most && (run = any_run(bin)); most--) {
+	for (; most && (run = first_run(bin, 0, POOL_PICKED_LEVEL)); most--) {
 		remove_run(bin, run, &emptied);
 		if (want_init_on_free())
 			memset(pool_run_start(run), 0, pool_run_bytes(run));
@@ -399,7 +392,7 @@ void pool_bin_disown(struct pool_bin *bin)
 {
 	struct pool_run *run;
 
-	while ((run = any_run(bin))) {
+	while ((run = first_run(bin, 0, POOL_PICKED_LEVEL))) {
 		unlink_run(bin, run);
 		pool_page_disown(bin->arena->heap, run);
 		cond_resched();
