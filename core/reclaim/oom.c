@@ -129,21 +129,37 @@ static bool is_allowed(int nid)
 	return node_isset(nid, cpuset_current_mems_allowed);
 }
 
+/*
+ * If no node seems short, the task lacks contiguous pages, or kswapd has only just freed some. It
+ * is about to kill all the same, so each node that it may use counts.
+ */
+static void find_short_nodes(void)
+{
+	nodemask_t allowed = NODE_MASK_NONE;
+	int nid;
+
+	spin_lock(&nodes_lock);
+	nodes_clear(short_nodes);
+	for_each_node_state(nid, N_MEMORY) {
+		if (!is_allowed(nid))
+			continue;
+		node_set(nid, allowed);
+		if (is_short(nid))
+			node_set(nid, short_nodes);
+	}
+	if (nodes_empty(short_nodes))
+		short_nodes = allowed;
+	spin_unlock(&nodes_lock);
+}
+
 /* Any page that is added to *@freed calls off the kill. */
 static int notify_oom(struct notifier_block *notifier, unsigned long unused, void *freed)
 {
 	unsigned long *pages = freed;
-	int nid;
 
 	/* A worker that is still stuck from the last time is not waited for again. */
 	if (!READ_ONCE(working)) {
-		spin_lock(&nodes_lock);
-		nodes_clear(short_nodes);
-		for_each_node_state(nid, N_MEMORY) {
-			if (is_allowed(nid) && is_short(nid))
-				node_set(nid, short_nodes);
-		}
-		spin_unlock(&nodes_lock);
+		find_short_nodes();
 		atomic_long_set(&pages_gained, 0);
 		WRITE_ONCE(last_step, jiffies);
 		WRITE_ONCE(working, true);

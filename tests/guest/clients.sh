@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12 7.3
+# kernels: 7.3 + 6.12
 # guest: --module tests/clients --memory 256 --icount
 #
 # Kernel code that was written for slab passes its own self-tests on a pool.

@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # The example client keeps what it is given, evicts the least recently used, moves entries
 # through a shift of size, follows its parameters, and unloads clean.
-# kernels: 6.1 6.12 6.12-rt 7.3 debug
+# kernels: 6.1 7.3 + 6.12 6.12-rt debug
 # guest: --module examples/kvcache --file examples/kvcache/kvcache.sh --cpus 4
 
 . /kvcache.sh
@@ -46,7 +46,7 @@ follows_parameters() {
 	after=$(kv_read small 12000)
 	check "in a quarter of the room: $after of $before randomly read entries stay" \
 		[ $((after * 100)) -ge $((before * 60)) ]
-	check "and those are intact" intact small 1 2000
+	check "and those are intact" intact small 10001 12000
 
 	check "a soft limit above the limit is refused" refuses put 5 $PARAMETERS/soft_limit_mb
 	check "and forgotten" [ "$(cat $PARAMETERS/soft_limit_mb)" = 0 ]
@@ -97,12 +97,16 @@ least=$((LIMIT / 2))
 [ "$KERNEL" != debug ] || least=$((LIMIT / 4))
 check "the cache fills its limit" [ "$(pool_stat kvcache in_use)" -gt $least ]
 
-before=$(pool_stat kvcache allocs)
+before=$(pool_stat kvcache allocs) writers=
 for prefix in same same other; do
 	kv_fill $prefix 3000 &
+	writers="$writers $!"
 done
-wait
-check "writers side by side store everything" [ "$(pool_stat kvcache allocs)" = $((before + 9000)) ]
+for writer in $writers; do
+	check "a writer beside two others stores everything" wait "$writer"
+done
+# Compaction allocates too.
+check "each entry was allocated" [ "$(pool_stat kvcache allocs)" -ge $((before + 9000)) ]
 kv_fill same 100
 check "the table is sound afterwards" intact same 1 3000
 check "no allocation failed" [ "$(pool_stat kvcache failures)" = 0 ]

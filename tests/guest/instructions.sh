@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12 7.3
+# kernels: 7.3 + 6.12
 # guest: --module bench/module --icount --append init_on_alloc=0
 # Counts the instructions of the fast paths, and of SLUB's in the same boot. The guest's
 # clock ticks once per instruction, so the host's speed and load play no part.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: kmsan
+# kernels: + kmsan
 # guest: --module tests/driver --file tests/driver --memory 2048 --timeout 900
 #
 # KMSAN reports the use of pool memory that was never written, and nothing else.

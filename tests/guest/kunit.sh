@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # The KUnit suites as a module, on the machines that UML is not.
-# kernels: debug kcsan rt-lockdep arm64 arm64-64k i386
+# kernels: + debug kcsan rt-lockdep arm64 arm64-64k i386
 # guest: --module kunit --append kunit.enable=1 --append kunit.autorun=1 --timeout 900
 
 insmod pool_alloc.ko
