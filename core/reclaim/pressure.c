@@ -49,12 +49,12 @@ static void shrink_idle(struct pool_magazines *mags, struct pool_arena *arena, u
 
 /*
  * Asks the callbacks for @pages, and returns whether they had that much to give. What they say
- * they freed may still be waiting for RCU. Once over @may_await pages are, this waits for them:
+ * they freed may still be waiting for RCU. Once many pages are, or @before_kill, this waits:
  * reclaim would otherwise see no progress, take the whole cache, and then kill.
  */
-static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
-		  unsigned long may_await)
+static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp, bool before_kill)
 {
+	unsigned long may_await = pool_heap_held(reclaim->heap) / AWAITED_SHARE + 1;
 	struct pool_demand demand = {
 		.bytes = pages << PAGE_SHIFT,
 		.gfp = gfp,
@@ -66,7 +66,7 @@ static bool evict(struct pool_reclaim *reclaim, unsigned long pages, gfp_t gfp,
 
 	if ((s64)(pool_census_freed(reclaim->mags) - before) < (s64)claimed / 2)
 		atomic_long_add(PFN_UP(claimed), &reclaim->awaited);
-	if (atomic_long_read(&reclaim->awaited) > (met ? may_await : 0)) {
+	if (atomic_long_read(&reclaim->awaited) > (met && !before_kill ? may_await : 0)) {
 		atomic_long_set(&reclaim->awaited, 0);
 		pool_defer_await(reclaim->heap->base, jiffies + HZ);
 		met &= (s64)(pool_census_freed(reclaim->mags) - before) > 0;
@@ -159,26 +159,29 @@ bool pool_pressure_compact(struct pool_reclaim *reclaim, gfp_t gfp)
 	return compact(reclaim, gfp, pool_heap_held(reclaim->heap) / GAIN_SHARE);
 }
 
-/* Adds the pages that the kernel gains to *@gained. Returns whether callbacks have more to give. */
+/*
+ * Adds the pages that the kernel gains to *@gained. Returns whether callbacks have more to give.
+ * That decides what counts as gained, so @before_kill they are asked even if the goal is met.
+ */
 static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena, unsigned long goal,
-			 gfp_t gfp, unsigned long may_await, unsigned long *gained)
+			 gfp_t gfp, bool before_kill, unsigned long *gained)
 {
 	unsigned long before = arena_pages(arena), left, evictions = 0, net;
 	bool more = false;
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	if (left && gives_live_pages(reclaim, arena->id)) {
-		if (pool_pressure_compact(reclaim, gfp))
+	if ((left || before_kill) && gives_live_pages(reclaim, arena->id)) {
+		if (left && pool_pressure_compact(reclaim, gfp))
 			shrink_idle(reclaim->mags, arena, left);
-		evictions = min(pool_excess(goal, pool_excess(before, arena_pages(arena))),
-				evictions_left(reclaim, arena));
+		left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
+		evictions = min(left ?: before_kill, evictions_left(reclaim, arena));
 	}
 	if (evictions) {
-		more = evict(reclaim, evictions, gfp, may_await);
-		if (!more || !may_await)
+		more = evict(reclaim, evictions, gfp, before_kill);
+		if (left && (!more || before_kill))
 			compact(reclaim, gfp, evictions);
-		shrink_idle(reclaim->mags, arena, evictions);
+		shrink_idle(reclaim->mags, arena, left);
 	}
 	net = net_shrinkage(reclaim, arena, before, more ? evictions : 0);
 
@@ -187,8 +190,7 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 	 * can evict more, or if it met the goal from its free memory and has plenty left.
 	 */
 	if ((more && arena_pages(arena) > POOL_IDLE_FLOOR) ||
-	    (!evictions && arena_pages(arena) + goal <= before &&
-	     free_pages_in(reclaim->mags, arena) > POOL_IDLE_FLOOR))
+	    (!left && free_pages_in(reclaim->mags, arena) > POOL_IDLE_FLOOR))
 		net = pool_excess(before, arena_pages(arena));
 	*gained += net;
 	return more;
@@ -213,8 +215,7 @@ unsigned long pool_pressure_scan(struct pool_reclaim *reclaim, struct shrink_con
 {
 	struct pool_arena *arena = pool_heap_arena(reclaim->heap, sc->nid);
 	unsigned long gained = 0;
-	bool more = shrink_arena(reclaim, arena, goal, sc->gfp_mask & GFP_KERNEL,
-				 pool_heap_held(reclaim->heap) / AWAITED_SHARE + 1, &gained);
+	bool more = shrink_arena(reclaim, arena, goal, sc->gfp_mask & GFP_KERNEL, false, &gained);
 
 	return gained || more ? gained : SHRINK_STOP;
 }
@@ -279,8 +280,7 @@ bool pool_pressure_shrink_hard(struct pool_reclaim *reclaim, int nid, unsigned l
 {
 	/* The allocation's own mask is not known here. */
 	return shrink_arena(reclaim, pool_heap_arena(reclaim->heap, nid), POOL_OOM_PAGES, GFP_NOIO,
-			    0,
-			    gained);
+			    true, gained);
 }
 EXPORT_SYMBOL_FOR_POOL_TESTS(pool_pressure_shrink_hard);
 
