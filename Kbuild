@@ -12,13 +12,13 @@ endif
 obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
-layer-base := class defer meta report trace work zero
-layer-heap := arena bin owners page pick track
+layer-base := defer meta report size trace work zero
+layer-heap := arena bin class owners page pick track
 layer-magazine := census cpu depot drain magazine quarantine shed sizing
 layer-reclaim := callback cgroup compact decay evict headroom limit list oom pressure release \
 		 target worker
-layer-api := alloc bulk control debugfs family folder free hotplug life nolock route slowpath \
-	     stats sysfs trace
+layer-api := alloc bulk cache control debugfs family folder free hotplug life name nolock route \
+	     slowpath stats sysfs trace
 
 # From the bottom up. scripts/check-layers reads this line.
 layers := base heap magazine reclaim api

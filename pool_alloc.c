@@ -14,8 +14,7 @@ MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEB
 
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
-static_assert(offsetof(struct pool_slot, top) == sizeof(u64));
-static_assert(sizeof(struct pool_guard) == 2 * sizeof(int));
+static_assert(offsetof(struct pool_cache, head) == 0);
 
 struct pool *pool_create(const char *name, const struct pool_config *config)
 {
@@ -76,6 +75,38 @@ void pool_free(const void *ptr)
 }
 EXPORT_SYMBOL_GPL(pool_free);
 
+void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp)
+{
+	return pool_alloc_named(cache, gfp, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_alloc_slow);
+
+void pool_cache_free_slow(struct pool_cache *cache, const void *ptr)
+{
+	pool_free_named(cache, ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_free_slow);
+
+#undef pool_cache_alloc
+void *pool_cache_alloc(struct pool_cache *cache, gfp_t gfp)
+{
+	void *ptr;
+
+	pool_might_alloc(gfp);
+	if (likely(pool_cache_try_alloc(cache, gfp, &ptr)))
+		return ptr;
+	return pool_alloc_named(cache, gfp, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_alloc);
+
+#undef pool_cache_free
+void pool_cache_free(struct pool_cache *cache, const void *ptr)
+{
+	if (unlikely(!pool_cache_try_free(cache, ptr)))
+		pool_free_named(cache, ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_free);
+
 void __pool_free_rcu(const void *ptr, struct rcu_head *head)
 {
 	pool_free_after_rcu(ptr, head, _RET_IP_);
@@ -85,10 +116,6 @@ EXPORT_SYMBOL_GPL(__pool_free_rcu);
 #undef pool_alloc_nolock
 void *pool_alloc_nolock(struct pool *pool, size_t size)
 {
-	void *ptr;
-
-	if (likely(pool_try_alloc(pool, size, 0, &ptr)))
-		return ptr;
 	return pool_nolock_alloc(pool, size, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_alloc_nolock);
@@ -120,12 +147,12 @@ static void put_resources(void)
 	pool_route_exit();
 	pool_cgroup_module_exit();
 	pool_magazine_exit();
-	pool_class_exit();
+	pool_size_exit();
 }
 
 static int __init get_resources(void)
 {
-	return pool_work_init() ?: pool_class_init() ?: pool_magazine_init() ?:
+	return pool_work_init() ?: pool_size_init() ?: pool_magazine_init() ?:
 	       pool_cgroup_module_init() ?: pool_route_init() ?: pool_life_init();
 }
 

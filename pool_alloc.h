@@ -74,8 +74,9 @@ struct pool *devm_pool_create(struct device *dev, const char *name,
  * pool_destroy() - end a pool and give back its pages
  * @pool: the pool, or NULL
  *
- * Waits for deferred frees and running callbacks, and unregisters the callbacks. Objects
- * that are still live are reported as a leak. They stay valid, and may still be freed.
+ * Waits for deferred frees and running callbacks, unregisters the callbacks, and destroys the
+ * pool's named caches. Objects that are still live are reported as a leak. They stay valid,
+ * and may still be freed.
  *
  * Context: May sleep. Refused for pool_default, and from one of the pool's own callbacks.
  */
@@ -309,8 +310,8 @@ do {											\
  * @pool: the pool
  * @size: bytes
  *
- * Takes only what this CPU has cached. When that runs out, as on the first call for a
- * size, the call fails, and the cache is refilled in the background.
+ * Takes only what this CPU has cached, which is refilled in the background once half of it is
+ * gone. If it runs out even so, as on the first call for a size, the call fails.
  *
  * Context: Any, NMI included.
  * Return: The object, %ZERO_SIZE_PTR if @size is 0, or NULL.
@@ -344,6 +345,91 @@ void pool_free_nolock(const void *ptr);
  * Return: The reserve, or NULL.
  */
 mempool_t *pool_mempool_create(struct pool *pool, int min_nr, size_t size);
+
+/**
+ * pool_cache_create() - make a named cache: objects of one type, in runs of their own
+ * @pool: the pool, whose limit, callbacks and idle pages the cache shares
+ * @name: as for pool_create()
+ * @size: bytes in an object, 1 to %POOL_MAX_SIZE. It is rounded up to @align, and no further.
+ * @align: a power of two, or 0. The least is 8.
+ *
+ * Every call that takes an object takes one of a named cache.
+ *
+ * Context: May sleep.
+ * Return: The cache, or NULL with the cause in the kernel's log.
+ */
+struct pool_cache *pool_cache_create(struct pool *pool, const char *name, size_t size,
+				     size_t align);
+
+/**
+ * POOL_CACHE() - pool_cache_create() with a structure's name, size and alignment
+ * @pool: the pool
+ * @tag: the name that follows "struct"
+ *
+ * Return: As for pool_cache_create().
+ */
+#define POOL_CACHE(pool, tag) \
+	pool_cache_create(pool, #tag, sizeof(struct tag), __alignof__(struct tag))
+
+/**
+ * pool_cache_destroy() - end a named cache
+ * @cache: the cache, or NULL. Its pool must not have been destroyed.
+ *
+ * Waits for deferred frees. Objects that are still live are reported as a leak. They stay valid,
+ * and may still be freed with pool_free().
+ *
+ * Context: May sleep.
+ */
+void pool_cache_destroy(struct pool_cache *cache);
+
+/**
+ * pool_cache_alloc() - allocate an object of a named cache
+ * @cache: the cache
+ * @gfp: as for pool_alloc()
+ *
+ * A direct call is inlined; the function's address can be taken too.
+ *
+ * Context: As for pool_alloc().
+ * Return: The object, or NULL.
+ */
+void *pool_cache_alloc(struct pool_cache *cache, gfp_t gfp);
+#define pool_cache_alloc(cache, gfp) pool_cache_alloc_inline(cache, gfp)
+
+/**
+ * pool_cache_zalloc() - pool_cache_alloc() with %__GFP_ZERO
+ * @cache: the cache
+ * @gfp: as for pool_alloc()
+ *
+ * Return: The object, or NULL.
+ */
+static __always_inline void *pool_cache_zalloc(struct pool_cache *cache, gfp_t gfp)
+{
+	return pool_cache_alloc(cache, gfp | __GFP_ZERO);
+}
+
+/**
+ * pool_cache_alloc_bulk() - pool_alloc_bulk() for a named cache
+ * @cache: the cache
+ * @gfp: as for pool_alloc()
+ * @n: how many
+ * @objects: receives them
+ *
+ * Return: As for pool_alloc_bulk().
+ */
+bool __must_check pool_cache_alloc_bulk(struct pool_cache *cache, gfp_t gfp, size_t n,
+					void **objects);
+
+/**
+ * pool_cache_free() - pool_free(), faster for being told the cache
+ * @cache: the cache
+ * @ptr: one of its objects, or NULL. Any other object is reported, and freed where it belongs.
+ *
+ * A direct call is inlined; the function's address can be taken too.
+ *
+ * Context: As for pool_free().
+ */
+void pool_cache_free(struct pool_cache *cache, const void *ptr);
+#define pool_cache_free(cache, ptr) pool_cache_free_inline(cache, ptr)
 
 /**
  * pool_set_limits() - change a pool's limits
@@ -442,7 +528,7 @@ size_t pool_trim(struct pool *pool);
  * @pool: a pool that nothing else is using, a mempool included
  *
  * Waits for deferred frees and running callbacks. The time grows with the number of pages,
- * which the pool keeps for reuse.
+ * which the pool keeps for reuse. Named caches lose their objects too, and stay usable.
  *
  * Context: May sleep. Refused for pool_default, and from one of the pool's own callbacks.
  */

@@ -3,8 +3,11 @@
  * The part of the allocator that is compiled into its clients: a push onto, and a pop
  * from, this CPU's loaded magazine. Nothing here is for clients to use by name.
  *
- * There is no test for debugging, tracing or fault injection on these paths. Whatever
- * needs to see a call makes one of the existing tests fail instead.
+ * There is no test for debugging or tracing on these paths. Whatever needs to see a call
+ * makes one of the existing tests fail instead.
+ *
+ * Their speed is set less by instructions than by stores, and by how early each store's address
+ * is known. So all that they write, but for a pushed pointer, lies in one 16-byte slot.
  */
 #ifndef _POOL_INLINE_H
 #define _POOL_INLINE_H
@@ -22,21 +25,23 @@
  * Raise this with any change to what the code below assumes. It is part of the name of
  * each symbol that this code uses, so a client built for another layout cannot load.
  */
-#define POOL_LAYOUT 3
+#define POOL_LAYOUT 4
 
-#define pool_guard	__PASTE(pool_guard_v, POOL_LAYOUT)
-#define pool_tables	__PASTE(pool_tables_v, POOL_LAYOUT)
-#define pool_alloc_slow	__PASTE(pool_alloc_slow_v, POOL_LAYOUT)
-#define pool_free_slow	__PASTE(pool_free_slow_v, POOL_LAYOUT)
-#define pool_bound_of	__PASTE(pool_bound_of_v, POOL_LAYOUT)
-#define pool_zero_block	__PASTE(pool_zero_block_v, POOL_LAYOUT)
+#define pool_cpu_mark		__PASTE(pool_cpu_mark_v, POOL_LAYOUT)
+#define pool_tables		__PASTE(pool_tables_v, POOL_LAYOUT)
+#define pool_alloc_slow		__PASTE(pool_alloc_slow_v, POOL_LAYOUT)
+#define pool_free_slow		__PASTE(pool_free_slow_v, POOL_LAYOUT)
+#define pool_cache_alloc_slow	__PASTE(pool_cache_alloc_slow_v, POOL_LAYOUT)
+#define pool_cache_free_slow	__PASTE(pool_cache_free_slow_v, POOL_LAYOUT)
+#define pool_bound_of		__PASTE(pool_bound_of_v, POOL_LAYOUT)
+#define pool_zero_block		__PASTE(pool_zero_block_v, POOL_LAYOUT)
 
 #define POOL_GRAIN		8
 #define POOL_SMALL_MAX		128	/* classes are POOL_GRAIN apart up to here, */
 #define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
 #define POOL_NR_SMALL		56	/* larger classes count pages as these count grains */
 
-/* Flags that every pool refuses, and all that a cached block might not satisfy. */
+/* Flags that every pool refuses, and all that some pool does. */
 #define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
 #define POOL_GFP_SLOW		(POOL_GFP_REFUSED | __GFP_ACCOUNT)
 
@@ -50,41 +55,52 @@
 #define POOL_MARK_NODE_SHIFT	13
 #define POOL_MARK_CHECKED	0x01U	/* the pool tracks each object */
 #define POOL_MARK_RESERVE	0x02U	/* from the kernel's emergency reserves */
-#define POOL_MARK_LARGE		0x04U	/* blocks are over POOL_CLASS_MAX */
+#define POOL_MARK_NO_SLOT	0x04U	/* the blocks are large, or the page is idle */
 #define POOL_MARK_LIVE		0x08U	/* a live large object starts here */
 #define POOL_MARK_PICKED	0x10U	/* the run is to be emptied, and gives no new object */
+#define POOL_MARK_CLEAR		0x20U	/* a free clears the block: init_on_free */
 #define POOL_MARK_NEVER		0x40U	/* no page has this */
 
 struct pool;
+struct pool_cache;
 
 /**
  * struct pool_slot - one CPU's stack of free blocks of one class
- * @allocs: blocks ever popped
  * @top: the newest block. The stack has a NULL at each end and none between, so it is
  *	empty if @top[0] is NULL and full if @top[1] is. An unused slot is both.
+ * @pops: blocks ever popped: the low bits
+ * @guard: POOL_GUARD_FREE, or less while a push or pop is under way
+ * @wraps: the high bits of @pops
  */
 struct pool_slot {
-	u64 allocs;
 	void **top;
-};
+	u32 pops;
+	s8 guard;
+	u32 wraps : 24;
+} __aligned(8);
+
+#define POOL_GUARD_FREE		1
 
 /**
  * struct pool_head - the start of a struct pool
  * @slots: each CPU's slot for each class
+ * @accounted: the same for a call with __GFP_ACCOUNT
+ *
+ * Either points at closed slots while the module has to see such calls.
  */
 struct pool_head {
 	struct pool_slot __percpu *slots;
+	struct pool_slot __percpu *accounted;
 };
 
 /**
- * struct pool_guard - one CPU's state, for all pools
- * @busy: a push or pop is under way; whatever interrupts it keeps off the magazines
- * @local_mark: the mark of a page whose blocks may be pushed here. One comparison thus
- *	finds foreign, remote and checked pages.
+ * struct pool_cache_head - the start of a struct pool_cache
+ * @head: as for a pool that has one class
+ * @usable: the size of a block, all of which an object from the inline path may use
  */
-struct pool_guard {
-	bool busy;
-	unsigned int local_mark;
+struct pool_cache_head {
+	struct pool_head head;
+	size_t usable;
 };
 
 /**
@@ -103,13 +119,16 @@ struct pool_tables {
 	u16 size_of[POOL_NR_SMALL];
 };
 
-DECLARE_PER_CPU(struct pool_guard, pool_guard);
+/* The mark of a page whose blocks may be pushed here. One comparison turns away all others. */
+DECLARE_PER_CPU(unsigned int, pool_cpu_mark);
 extern struct pool_tables pool_tables;
 
 void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
 void pool_free_slow(const void *ptr);
+void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp);
+void pool_cache_free_slow(struct pool_cache *cache, const void *ptr);
 size_t __pure pool_bound_of(const void *ptr);
-void *pool_zero_block(void *block, unsigned long class);
+void *pool_zero_block(void *block, size_t size);
 
 /* The log of the distance between the classes around @size. */
 static __always_inline unsigned int pool_class_shift(size_t size)
@@ -144,67 +163,106 @@ static __always_inline size_t pool_small_size(size_t size)
 }
 
 /*
- * The guard keeps interrupts and NMIs off this CPU's slots without disabling them: one that finds
- * it busy takes the slow path. It needs preemption off. An interrupt between the test and the
- * store does no harm, because it has finished before we read any slot.
+ * The guard keeps interrupts and NMIs off a slot without disabling them: one that finds it taken
+ * goes to the slow path. It needs preemption off. The decrement need not be atomic, because
+ * whatever interrupts it has put the value back before it goes on.
+ *
+ * Each call is followed by pool_guard_leave() or, whatever it returned, by pool_guard_undo().
  */
-static __always_inline bool pool_guard_enter(void)
+static __always_inline bool pool_guard_enter(struct pool_slot *slot)
 {
-	if (unlikely(raw_cpu_read(pool_guard.busy)))
-		return false;
-	raw_cpu_write(pool_guard.busy, true);
+	bool entered = !--slot->guard;
+
 	barrier();
-	return true;
+	return likely(entered);
 }
 
-static __always_inline void pool_guard_leave(void)
+static __always_inline void pool_guard_leave(struct pool_slot *slot)
 {
 	barrier();
-	raw_cpu_write(pool_guard.busy, false);
+	WRITE_ONCE(slot->guard, POOL_GUARD_FREE);
+}
+
+static __always_inline void pool_guard_undo(struct pool_slot *slot)
+{
+	barrier();
+	slot->guard++;
+}
+
+/* Needs the guard. Another CPU may be closing the slot; core/magazine/drain.c allows for that. */
+static __always_inline void pool_slot_move(struct pool_slot *slot, void **top)
+{
+	WRITE_ONCE(slot->top, top);
 }
 
 /* Needs the guard. */
-static __always_inline void pool_slot_move(struct pool_slot __percpu *slot, void **top)
+static __always_inline void pool_slot_count(struct pool_slot *slot, u32 blocks)
 {
-	/* Another CPU may be closing the slot; core/magazine/drain.c allows for that. */
-	data_race(({ raw_cpu_write(slot->top, top); 0; }));
+	slot->pops += blocks;
+	if (unlikely(slot->pops < blocks))
+		slot->wraps++;
 }
 
-static __always_inline bool pool_slot_pop(struct pool_slot __percpu *slot, void **block)
+/* @slot is this CPU's, and preemption is off. The same goes for the next three. */
+static __always_inline bool pool_slot_pop(struct pool_slot *slot, void **block)
 {
-	preempt_disable();
-	if (pool_guard_enter()) {
-		void **top = this_cpu_read(slot->top);
+	if (pool_guard_enter(slot)) {
+		void **top = READ_ONCE(slot->top);
 
 		*block = *top;
 		if (likely(*block)) {
 			pool_slot_move(slot, top - 1);
-			raw_cpu_inc(slot->allocs);
-			pool_guard_leave();
-			preempt_enable();
+			pool_slot_count(slot, 1);
+			pool_guard_leave(slot);
 			return true;
 		}
-		pool_guard_leave();
 	}
-	preempt_enable();
+	pool_guard_undo(slot);
 	return false;
 }
 
-/* Needs preemption off. A second free of the newest block fails, for the slow path to report. */
-static __always_inline bool pool_slot_push(struct pool_slot __percpu *slot, const void *block)
+/* A second free of the newest block fails, for the slow path to report. */
+static __always_inline bool pool_slot_begin_push(struct pool_slot *slot, const void *block,
+						 void ***top)
 {
-	if (pool_guard_enter()) {
-		void **top = this_cpu_read(slot->top);
-
-		if (likely(top[1]) && likely(top[0] != block)) {
-			top[1] = (void *)block;
-			pool_slot_move(slot, top + 1);
-			pool_guard_leave();
+	if (pool_guard_enter(slot)) {
+		*top = READ_ONCE(slot->top);
+		if (likely((*top)[1]) && likely((*top)[0] != block))
 			return true;
-		}
-		pool_guard_leave();
 	}
+	pool_guard_undo(slot);
 	return false;
+}
+
+static __always_inline void pool_slot_end_push(struct pool_slot *slot, const void *block,
+					       void **top)
+{
+	top[1] = (void *)block;
+	pool_slot_move(slot, top + 1);
+	pool_guard_leave(slot);
+}
+
+static __always_inline bool pool_slot_push(struct pool_slot *slot, const void *block)
+{
+	void **top;
+
+	if (!pool_slot_begin_push(slot, block, &top))
+		return false;
+	pool_slot_end_push(slot, block, top);
+	return true;
+}
+
+#define POOL_PAGES_ARE_LINEAR \
+	(!IS_ENABLED(CONFIG_SPARSEMEM) || IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP))
+
+/* virt_to_page(), in half the instructions on x86. */
+static __always_inline struct page *pool_page_of(const void *ptr)
+{
+	unsigned long offset = (unsigned long)ptr - pool_tables.direct_start;
+
+	if (!POOL_PAGES_ARE_LINEAR)
+		return virt_to_page(ptr);
+	return pool_tables.first_page + (offset >> PAGE_SHIFT);
 }
 
 /* Finds the page of any address, and reads its mark. Returns false if there is no such page. */
@@ -212,17 +270,11 @@ static __always_inline bool pool_find_page(const void *ptr, struct page **page, 
 {
 	unsigned long offset = (unsigned long)ptr - pool_tables.direct_start;
 
-	if (IS_ENABLED(CONFIG_SPARSEMEM) && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP)) {
-		if (unlikely(!virt_addr_valid(ptr)))
-			return false;
-		*page = virt_to_page(ptr);
-	} else {
-		/* The size only grows, and does so before the new memory can be allocated. */
-		if (unlikely(offset >= data_race(pool_tables.direct_size)))
-			return false;
-		/* On x86 this takes half the instructions of virt_to_page(). */
-		*page = pool_tables.first_page + (offset >> PAGE_SHIFT);
-	}
+	/* The size only grows, and does so before the new memory can be allocated. */
+	if (unlikely(POOL_PAGES_ARE_LINEAR ? offset >= data_race(pool_tables.direct_size) :
+					     !virt_addr_valid(ptr)))
+		return false;
+	*page = pool_page_of(ptr);
 
 #ifdef CONFIG_SPARSEMEM_VMEMMAP
 	/* A hole in the direct map has no struct page. The exception table costs no test. */
@@ -244,7 +296,7 @@ static __always_inline struct pool_slot __percpu *pool_page_slot(const struct pa
 static __always_inline unsigned int pool_local_mark(void)
 {
 	/* Tracing changes this from another CPU; a late look only misses an event. */
-	return data_race(raw_cpu_read(pool_guard.local_mark));
+	return data_race(raw_cpu_read(pool_cpu_mark));
 }
 
 /* Finds the slot for @ptr, if that is a small block of a plain pool, on this CPU's node. */
@@ -265,7 +317,7 @@ static __always_inline void *pool_zero(void *block, size_t size)
 	unsigned int i;
 
 	if (!__builtin_constant_p(size) || size >= POOL_CLASS_MAX / 2)
-		return pool_zero_block(block, pool_class_of(size));
+		return pool_zero_block(block, pool_small_size(size));
 
 	/* Left to itself the compiler picks "rep stos", which is slow to start. */
 	if (size > POOL_SMALL_MAX) {
@@ -287,13 +339,45 @@ static __always_inline void pool_might_alloc(gfp_t gfp)
 		might_alloc(gfp);
 }
 
+/* Finds the slots that an allocation with @gfp may use. Returns false if there are none. */
+static __always_inline bool pool_head_slots(const struct pool_head *head, gfp_t gfp,
+					    struct pool_slot __percpu **slots)
+{
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	/* Nothing tells the module of a write to /proc/PID/fail-nth. */
+	if (unlikely(READ_ONCE(current->fail_nth)))
+		return false;
+#endif
+	if (likely(!(gfp & POOL_GFP_SLOW)))
+		*slots = READ_ONCE(head->slots);
+	else if (!(gfp & POOL_GFP_REFUSED))
+		*slots = READ_ONCE(head->accounted);
+	else
+		return false;
+	return true;
+}
+
 /* Takes a block that this CPU has cached. It is not cleared, whatever @gfp asks. */
+static __always_inline bool pool_head_pop(const struct pool_head *head, unsigned long class,
+					  gfp_t gfp, void **block)
+{
+	struct pool_slot __percpu *slots;
+
+	if (!pool_head_slots(head, gfp, &slots))
+		return false;
+	preempt_disable();
+	if (pool_slot_pop(raw_cpu_ptr(slots + class), block)) {
+		preempt_enable();
+		return true;
+	}
+	preempt_enable();
+	return false;
+}
+
+/* @size is 1 to POOL_CLASS_MAX. */
 static __always_inline bool pool_try_block(struct pool *pool, size_t size, gfp_t gfp, void **block)
 {
-	const struct pool_head *head = (const struct pool_head *)pool;
-
-	return likely(!(gfp & POOL_GFP_SLOW)) &&
-	       pool_slot_pop(READ_ONCE(head->slots) + pool_class_of(size), block);
+	return pool_head_pop((const struct pool_head *)pool, pool_class_of(size), gfp, block);
 }
 
 /* Large objects are left to the module, which marks each as live. */
@@ -311,9 +395,39 @@ static __always_inline bool pool_try_free(const void *ptr)
 	struct pool_slot __percpu *slot;
 
 	preempt_disable();
-	if (pool_local_slot(ptr, &slot) && pool_slot_push(slot, ptr)) {
+	if (pool_local_slot(ptr, &slot) && pool_slot_push(raw_cpu_ptr(slot), ptr)) {
 		preempt_enable();
 		return true;
+	}
+	preempt_enable();
+	return false;
+}
+
+static __always_inline bool pool_cache_try_alloc(struct pool_cache *cache, gfp_t gfp, void **ptr)
+{
+	const struct pool_cache_head *head = (const struct pool_cache_head *)cache;
+
+	if (!pool_head_pop(&head->head, 0, gfp, ptr))
+		return false;
+	if (want_init_on_alloc(gfp))
+		*ptr = pool_zero_block(*ptr, head->usable);
+	return true;
+}
+
+/* The page only confirms the slot, so the CPU can make the push while it waits for the page. */
+static __always_inline bool pool_cache_try_free(struct pool_cache *cache, const void *ptr)
+{
+	struct pool_slot __percpu *own = READ_ONCE(((const struct pool_head *)cache)->slots);
+	struct pool_slot __percpu *found;
+
+	preempt_disable();
+	if (pool_local_slot(ptr, &found) && likely(found == own)) {
+		/* Or the compiler, which knows that the two are equal, may use the later one. */
+		own = READ_ONCE(((const struct pool_head *)cache)->slots);
+		if (pool_slot_push(raw_cpu_ptr(own), ptr)) {
+			preempt_enable();
+			return true;
+		}
 	}
 	preempt_enable();
 	return false;
@@ -400,6 +514,27 @@ static __always_inline void pool_free_inline(const void *ptr)
 {
 	if (unlikely(!pool_try_free(ptr)))
 		pool_free_slow(ptr);
+}
+
+static __always_inline void *pool_cache_alloc_inline(struct pool_cache *cache, gfp_t gfp)
+{
+	size_t bound;
+	void *ptr;
+
+	pool_might_alloc(gfp);
+	if (likely(pool_cache_try_alloc(cache, gfp, &ptr))) {
+		bound = ((const struct pool_cache_head *)cache)->usable;
+	} else {
+		ptr = pool_cache_alloc_slow(cache, gfp);
+		bound = pool_bound_of(ptr);
+	}
+	return pool_bounded(ptr, bound);
+}
+
+static __always_inline void pool_cache_free_inline(struct pool_cache *cache, const void *ptr)
+{
+	if (unlikely(!pool_cache_try_free(cache, ptr)))
+		pool_cache_free_slow(cache, ptr);
 }
 
 /*

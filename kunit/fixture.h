@@ -33,6 +33,12 @@ void destroy_pool(struct kunit *test, struct pool *pool);
 
 void *must_alloc(struct kunit *test, struct pool *pool, size_t size);
 
+/* The size class, which the pool has used. */
+static inline struct pool_class *class_of(struct pool *pool, size_t size)
+{
+	return pool_heap_class(&pool->heap, pool_class_of(size));
+}
+
 /* Runs @fn on another CPU. Skips the test if there is none. */
 void on_other_cpu(struct kunit *test, long (*fn)(void *), void *arg);
 

@@ -232,7 +232,7 @@ static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
 	must_alloc(test, pool, SZ_512K);
 	ptr = must_alloc(test, pool, 40);
 	pool_free(ptr);
-	close_by_decay(test, pool, pool_heap_slot(&pool->heap, pool_class_of(40)));
+	close_by_decay(test, pool, class_of(pool, 40)->slot);
 	EXPECT_REPORT(test, "kunit: double free", pool_free(ptr));
 	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, SZ_512K);
 }
@@ -241,7 +241,7 @@ static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
 static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
-	struct pool_slot __percpu *slot = pool_heap_slot(&pool->heap, pool_class_of(40));
+	struct pool_slot __percpu *slot = &pool->heap.table->slots[pool_class_of(40)];
 	void **top, *block;
 
 	must_alloc(test, pool, SZ_512K);

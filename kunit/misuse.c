@@ -175,15 +175,17 @@ static void a_second_free_is_seen_past_a_busy_cache(struct kunit *test)
 	struct pool *pool = new_pool(test, 0);
 	void *keep = must_alloc(test, pool, 64), *ptr = must_alloc(test, pool, 64);
 	struct pile pile = {};
+	struct pool_slot *slot;
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		kunit_skip(test, "no interrupt may free there");
 	watch_log(test, "kunit: double free");
 	preempt_disable();
-	pool_guard_enter();
+	slot = raw_cpu_ptr(class_of(pool, 64)->slot);
+	pool_guard_enter(slot);
 	pool_free(ptr);
 	pool_free_sensitive(ptr);
-	pool_guard_leave();
+	pool_guard_leave(slot);
 	preempt_enable();
 	end_watch(test, 1);
 	pool_trim(pool);

@@ -13,7 +13,7 @@ static struct pool_arena *arena_of(struct pool *pool, void *ptr)
 
 static unsigned long cached_here(struct pool *pool, size_t size)
 {
-	void **top = this_cpu_read(pool_heap_slot(&pool->heap, pool_class_of(size))->top);
+	void **top = this_cpu_read(class_of(pool, size)->slot->top);
 	unsigned long count = 0;
 
 	while (*top--)
@@ -35,6 +35,7 @@ static void first_level_gives_pages(struct kunit *test)
 static void sixteen_lists_eight_bytes_apart(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
+	struct pool_class *class;
 	void *blocks[16];
 	size_t i;
 
@@ -44,7 +45,9 @@ static void sixteen_lists_eight_bytes_apart(struct kunit *test)
 		pool_free(blocks[i]);
 	for (i = 0; i < 16; i++)
 		KUNIT_EXPECT_PTR_EQ(test, must_alloc(test, pool, 8 * i + 8), blocks[i]);
-	KUNIT_EXPECT_EQ(test, bitmap_weight(pool->heap.classes, POOL_NR_CLASSES), 16);
+	for_each_pool_class(class, &pool->heap)
+		KUNIT_EXPECT_EQ(test, class->size, 8 * i--);
+	KUNIT_EXPECT_EQ(test, i, 0);
 }
 
 static void live_blocks_have_no_header(struct kunit *test)

@@ -52,6 +52,14 @@ static bool inject_failure(struct pool *pool, size_t size)
 	return pool_alloc_is_nth(pool);
 }
 
+/* All that it takes in a plain pool. */
+static __always_inline void *make_object(struct pool_class *class, void *block, gfp_t gfp)
+{
+	if (pool_class_is_large(class))
+		pool_page_set_live(pool_page_of(block), true);
+	return want_init_on_alloc(gfp) ? pool_zero_block(block, class->size) : block;
+}
+
 /* Turns a block into the caller's object. */
 void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
 			struct pool_caller caller)
@@ -65,20 +73,20 @@ void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
 		pool_callback_begin_growth(&pool->reclaim.callbacks, &call, gfp);
 		object = pool_track_alloc(block, size, gfp, caller);
 		pool_callback_end_growth(&pool->reclaim.callbacks, &call);
-	} else if (pool_zero_wanted(gfp)) {
+	} else if (pool_place_find(block, &place)) {
 		/* The block may be of a larger class than @size. */
-		pool_place_find(block, &place);
-		memset(block, 0, pool_place_size(&place));
+		make_object(place.class, block, gfp);
 	}
-	if (size > POOL_CLASS_MAX && !pool->heap.tracker)
-		pool_page_set_live(virt_to_page(block), true);
 	trace_pool_alloc(&pool->base, object, size, gfp, caller.site);
 	return object;
 }
 
-static noinline void *alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+/* @class is a named one, or NULL for the size class that fits. */
+static noinline void *alloc_object(struct pool *pool, struct pool_class *class, size_t size,
+				   gfp_t gfp, unsigned long site)
 {
 	enum pool_failure cause;
+	size_t block_size;
 	void *block;
 
 	if (unlikely(!size))
@@ -88,36 +96,45 @@ static noinline void *alloc_object(struct pool *pool, size_t size, gfp_t gfp, un
 	if (!(gfp & __GFP_NOFAIL) && inject_failure(pool, size))
 		return pool_alloc_fail(pool, size, gfp, POOL_FAIL_INJECTED);
 
-	block = pool_slowpath_alloc(pool, pool_heap_block_size(&pool->heap, size), gfp, &cause);
+	block_size = class ? class->size : pool_heap_block_size(&pool->heap, size);
+	block = pool_slowpath_alloc(pool, class, block_size, gfp, &cause);
 	if (unlikely(!block))
 		return pool_alloc_fail(pool, size, gfp, cause);
 	return pool_alloc_finish(pool, block, size, gfp, (struct pool_caller){ .site = site });
 }
 
-/* The inline allocation, for any size from 1 to POOL_MAX_SIZE. */
-static __always_inline bool try_alloc(struct pool *pool, size_t size, gfp_t gfp, void **ptr)
+/* From what this CPU has cached and the inline path cannot reach. */
+static __always_inline bool try_alloc(struct pool *pool, struct pool_class *class, gfp_t gfp,
+				      void **block)
 {
-	if (!pool_try_block(pool, size, gfp, ptr))
+	int nid = pool_cpu_source(&pool->mags, gfp);
+
+	if (!pool_route_is_open(pool, gfp) || !pool_cpu_take(class, nid, block))
 		return false;
-	if (size > POOL_CLASS_MAX)
-		pool_page_set_live(virt_to_page(*ptr), true);
-	if (want_init_on_alloc(gfp))
-		pool_zero_block(*ptr, pool_class_of(size));
+	pool_cpu_used_source(&pool->mags, nid);
 	return true;
 }
 
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 {
-	void *ptr;
+	struct pool_class *class = NULL;
+	void *block;
 
-	if (likely(size - 1 < POOL_MAX_SIZE)) {
-		if (size > POOL_CLASS_MAX && try_alloc(pool, size, gfp, &ptr))
-			return ptr;
-		if (pool_cpu_swap(pool_heap_slot(&pool->heap, pool_class_of(size)), NULL) &&
-		    try_alloc(pool, size, gfp, &ptr))
-			return ptr;
-	}
-	return alloc_object(pool, size, gfp, site);
+	if (likely(size - 1 < POOL_MAX_SIZE))
+		class = pool_heap_class(&pool->heap, pool_class_of(size));
+	if (likely(class) && try_alloc(pool, class, gfp, &block))
+		return make_object(class, block, gfp);
+	return alloc_object(pool, NULL, size, gfp, site);
+}
+
+void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site)
+{
+	struct pool_class *class = cache->class;
+	void *block;
+
+	if (try_alloc(cache->pool, class, gfp, &block))
+		return make_object(class, block, gfp);
+	return alloc_object(cache->pool, class, cache->size, gfp, site);
 }
 
 /* Out of line, and with no report or other effect, so that the compiler can drop the call. */
@@ -126,7 +143,7 @@ size_t pool_bound_of(const void *ptr)
 	struct pool_place place;
 
 	/* NULL must have no bound, or a missed test for it would look like an overflow. */
-	if (!pool_place_find(ptr, &place))
+	if (!pool_place_find(ptr, &place) || !place.class)
 		return ptr ? 0 : SIZE_MAX;
 	return place.heap->tracker ? pool_track_bound(&place, ptr) : pool_place_size(&place);
 }

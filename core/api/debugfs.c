@@ -63,25 +63,59 @@ static void show_class(struct seq_file *file, const struct pool_census *stats, s
 		   stats->free, stats->runs, stats->held, pinned, stats->allocs);
 }
 
+static size_t pinned_bytes(struct pool_class *class, const struct pool_census *stats)
+{
+	return stats->live ? stats->free * class->size : 0;
+}
+
+static void show_columns(struct seq_file *file)
+{
+	seq_printf(file, " %10s %8s %10s %8s %11s %11s %12s\n", "live", "cached", "free", "runs",
+		   "held", "pinned", "allocs");
+}
+
 static int classes_show(struct seq_file *file, void *unused)
 {
-	struct pool_census stats;
 	struct pool *pool = file->private;
-	unsigned int class;
+	struct pool_census large = {};
+	unsigned int number;
 
-	seq_printf(file, "%-5s %10s %8s %10s %8s %11s %11s %12s\n", "size", "live", "cached",
-		   "free", "runs", "held", "pinned", "allocs");
-	for_each_set_bit(class, pool->heap.classes, POOL_NR_SMALL) {
-		pool_census_take(&pool->mags, class, class + 1, &stats);
-		seq_printf(file, "%-5zu", pool_class_size(class));
-		show_class(file, &stats, stats.live ? stats.free * pool_class_size(class) : 0);
+	seq_printf(file, "%-5s", "size");
+	show_columns(file);
+	for (number = 0; number < POOL_NR_CLASSES; number++) {
+		struct pool_class *class = pool_heap_class(&pool->heap, number);
+		struct pool_census stats = {};
+
+		if (!class)
+			continue;
+		if (pool_class_is_large(class)) {
+			pool_census_add(&pool->mags, class, &large);
+			continue;
+		}
+		pool_census_add(&pool->mags, class, &stats);
+		seq_printf(file, "%-5u", class->size);
+		show_class(file, &stats, pinned_bytes(class, &stats));
 	}
-	pool_census_take(&pool->mags, POOL_NR_SMALL, POOL_NR_CLASSES, &stats);
 	seq_puts(file, "large");
-	show_class(file, &stats, 0);
+	show_class(file, &large, 0);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(classes);
+
+static void show_cache(struct pool_cache *cache, const struct pool_census *stats, void *file)
+{
+	seq_printf(file, "%-20s %7u", cache->name, cache->class->size);
+	show_class(file, stats, pinned_bytes(cache->class, stats));
+}
+
+static int caches_show(struct seq_file *file, void *unused)
+{
+	seq_printf(file, "%-20s %7s", "name", "size");
+	show_columns(file);
+	pool_cache_visit(file->private, show_cache, file);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(caches);
 
 static int owners_show(struct seq_file *file, void *unused)
 {
@@ -127,6 +161,37 @@ static const struct file_operations fail_nth_fops = {
 	.llseek = default_llseek,
 };
 
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+static int probability_get(void *data, u64 *value)
+{
+	*value = READ_ONCE(((struct pool *)data)->fault.probability);
+	return 0;
+}
+
+static int probability_set(void *data, u64 value)
+{
+	struct pool *pool = data;
+
+	WRITE_ONCE(pool->fault.probability, value);
+	pool_route_allocs(pool);
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(probability_fops, probability_get, probability_set, "%llu\n");
+
+/* The kernel's own file would not tell the pool when to leave the inline path. */
+static void add_fault_files(struct pool *pool, struct dentry *parent)
+{
+	struct dentry *dir = fault_create_debugfs_attr("fault", parent, &pool->fault);
+
+	debugfs_lookup_and_remove("probability", dir);
+	debugfs_create_file_unsafe("probability", 0600, dir, pool, &probability_fops);
+}
+#else
+static void add_fault_files(struct pool *pool, struct dentry *parent)
+{
+}
+#endif
+
 bool pool_debugfs_has(const char *name)
 {
 	struct dentry *dentry = debugfs_lookup(name, root);
@@ -158,12 +223,11 @@ void pool_debugfs_add(struct pool *pool, const char *name)
 		return;
 	debugfs_create_file("stats", 0400, dir, pool, &stats_fops);
 	debugfs_create_file("classes", 0400, dir, pool, &classes_fops);
+	debugfs_create_file("caches", 0400, dir, pool, &caches_fops);
 	debugfs_create_file("fail_nth", 0600, dir, pool, &fail_nth_fops);
 	if (pool->heap.tracker)
 		debugfs_create_file("owners", 0400, dir, pool, &owners_fops);
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	fault_create_debugfs_attr("fault", dir, &pool->fault);
-#endif
+	add_fault_files(pool, dir);
 	link_to_controls(dir, name);
 
 	mutex_lock(&dir_mutex);

@@ -11,7 +11,7 @@ static __always_inline size_t plain_size(const void *ptr)
 {
 	struct pool_slot __percpu *slot;
 
-	return pool_local_slot(ptr, &slot) ? pool_class_size(pool_slot_class(slot)) : 0;
+	return pool_local_slot(ptr, &slot) ? pool_slot_size(raw_cpu_ptr(slot)) : 0;
 }
 
 static size_t size_at(const struct pool_place *place, const void *ptr)
@@ -100,7 +100,7 @@ static __always_inline void *copy_of(struct pool *pool, const void *src, size_t 
 
 	pool_might_alloc(gfp);
 	if (likely(size - 1 < POOL_CLASS_MAX) && likely(pool_try_block(pool, size, gfp, &copy)))
-		clear_from(copy, length, pool_class_round(size), gfp);
+		clear_from(copy, length, pool_small_size(size), gfp);
 	else
 		copy = pool_alloc_object(pool, size, gfp, site);
 	return likely(copy) ? memcpy(copy, src, length) : NULL;
@@ -112,7 +112,7 @@ static size_t with_slack(struct pool *pool, size_t size, size_t usable)
 	if (size <= POOL_SMALL_MAX || size > POOL_CLASS_MAX || pool->heap.tracker)
 		return size;
 	return ALIGN(clamp_t(size_t, usable + usable / 2, size, POOL_CLASS_MAX),
-		     pool_class_alignment(size));
+		     pool_size_alignment(size));
 }
 
 static noinline void *move(struct pool *pool, const void *ptr, size_t usable, size_t size,

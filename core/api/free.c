@@ -11,7 +11,7 @@
 /* Large objects carry POOL_MARK_LIVE, unless the pool is checked and has a record of each. */
 static bool is_marked_large(const struct pool_place *place)
 {
-	return place->class >= POOL_NR_SMALL && !place->heap->tracker;
+	return pool_class_is_large(place->class) && !place->heap->tracker;
 }
 
 /* pool_place_find() for an address that ought to be in a class's run. Reports what is not. */
@@ -22,7 +22,7 @@ bool pool_free_find_block(const void *ptr, struct pool_place *place)
 			    ptr);
 		return false;
 	}
-	if (unlikely(place->class == POOL_CLASS_IDLE)) {
+	if (unlikely(!place->class)) {
 		pool_report(place->heap->base, "double free", "%p is in an idle page", ptr);
 		return false;
 	}
@@ -35,7 +35,7 @@ bool pool_free_find(const void *ptr, struct pool_place *place)
 	if (unlikely(ZERO_OR_NULL_PTR(ptr)) || !pool_free_find_block(ptr, place))
 		return false;
 	if (is_marked_large(place) && pool_place_block(place, ptr) == ptr &&
-	    unlikely(!(pool_page_mark(place->page) & POOL_MARK_LIVE))) {
+	    unlikely(!(place->mark & POOL_MARK_LIVE))) {
 		pool_report(place->heap->base, "double free", "%zu-byte object at %p",
 			    pool_place_size(place), ptr);
 		return false;
@@ -106,50 +106,105 @@ static noinline void free_object(const void *ptr, unsigned long site)
 		free_block(&place, block);
 }
 
-/* The inline free, for a live large object. */
-static bool try_free_large(const void *ptr)
+/* The inline free under init_on_free. Only a block that is known to fit may be cleared. */
+static __always_inline bool try_clear_and_free(const void *ptr)
 {
+	struct pool_slot *slot;
 	bool pushed = false;
 	struct page *page;
 	unsigned int mark;
+	void **top;
 
 	preempt_disable();
-	if (pool_find_page(ptr, &page, &mark) &&
-	    mark == (pool_local_mark() | POOL_MARK_LARGE | POOL_MARK_LIVE)) {
-		/* First, because an interrupt may allocate the block as soon as it is pushed. */
-		pool_page_set_mark(page, mark & ~POOL_MARK_LIVE);
-		pushed = pool_slot_push(pool_page_slot(page), ptr);
-		if (unlikely(!pushed))
-			pool_page_set_mark(page, mark);
+	if (pool_find_page(ptr, &page, &mark) && mark == (pool_local_mark() | POOL_MARK_CLEAR)) {
+		slot = raw_cpu_ptr(pool_page_slot(page));
+		pushed = pool_slot_begin_push(slot, ptr, &top);
+		if (likely(pushed))
+			pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)),
+					   top);
 	}
 	preempt_enable();
 	return pushed;
 }
 
+static __always_inline bool try_free_large(const struct pool_place *place, const void *ptr)
+{
+	/* A size class's blocks are whole pages, which saves the division. */
+	if (!(place->mark & POOL_MARK_LIVE) ||
+	    (pool_class_is_named(place->class) ? pool_place_block(place, ptr) != ptr :
+						 !PAGE_ALIGNED(ptr)))
+		return false;
+	/* First, because an interrupt may allocate the block as soon as it is pushed. */
+	pool_page_set_mark(place->page, place->mark & ~POOL_MARK_LIVE);
+	if (want_init_on_free() || !pool_cpu_push(place, ptr))
+		free_block(place, (void *)ptr);
+	return true;
+}
+
+static __always_inline bool try_push(const struct pool_place *place, const void *ptr)
+{
+	return want_init_on_free() ? try_clear_and_free(ptr) : pool_cpu_push(place, ptr);
+}
+
 /*
- * The inline free has refused only because the magazine is full or the run is picked. Those are
- * frequent at a limit, so they get the inline free's own checks, and no more.
+ * The inline free has refused only because the block is large or of another node, the magazine is
+ * full, or the run is picked. Those are frequent, so they get its own checks, and no more.
  */
-static bool try_free_small(const void *ptr)
+static __always_inline bool try_free(const struct pool_place *place, const void *ptr)
+{
+	if (unlikely((place->mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE)) ||
+		     (pool_local_mark() & POOL_MARK_NEVER) || !place->class))
+		return false;
+	if (pool_class_is_large(place->class))
+		return try_free_large(place, ptr);
+	if (place->mark & POOL_MARK_PICKED) {
+		free_block(place, (void *)ptr);
+		return true;
+	}
+	do {
+		if (try_push(place, ptr))
+			return true;
+	} while (pool_cpu_swap(place->class, pool_mark_nid(place->mark), ptr));
+	return false;
+}
+
+static noinline void report_wrong_cache(struct pool_cache *cache, const struct pool_place *place,
+					const void *ptr)
+{
+	pool_report(&cache->pool->base, "wrong cache", "the object at %p is not from cache %s", ptr,
+		    cache->name);
+	if (place->heap->tracker && pool_track_usable(place, ptr))
+		pool_track_show_owner(place, ptr);
+}
+
+/* @cache is the one that the caller has named, or NULL. */
+static noinline void free_uncached(struct pool_cache *cache, const void *ptr, unsigned long site)
 {
 	struct pool_place place;
-	unsigned int mark;
 
-	if (!pool_find_page(ptr, &place.page, &mark) ||
-	    (mark & ~POOL_MARK_PICKED) != pool_local_mark())
-		return false;
-	if (!(mark & POOL_MARK_PICKED))
-		return pool_cpu_swap(pool_page_slot(place.page), ptr) && pool_try_free(ptr);
-	if (!pool_place_find(ptr, &place))
-		return false;
-	free_block(&place, (void *)ptr);
-	return true;
+	if (likely(pool_place_find(ptr, &place))) {
+		if (cache && unlikely(place.class != cache->class) && place.class)
+			report_wrong_cache(cache, &place, ptr);
+		if (try_free(&place, ptr))
+			return;
+	}
+	free_object(ptr, site);
 }
 
 void pool_free_object(const void *ptr, unsigned long site)
 {
-	if (!(PAGE_ALIGNED(ptr) && try_free_large(ptr)) && !try_free_small(ptr))
-		free_object(ptr, site);
+	if (!want_init_on_free() || !try_clear_and_free(ptr))
+		free_uncached(NULL, ptr, site);
+}
+
+void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site)
+{
+	struct page *page;
+	unsigned int mark;
+
+	if (!want_init_on_free() || !pool_find_page(ptr, &page, &mark) ||
+	    pool_page_slot(page) != cache->class->slot || !try_clear_and_free(ptr))
+		free_uncached(cache, ptr, site);
 }
 
 /* The first half now, unless the inline free's own checks will do; the second after RCU. */
@@ -179,8 +234,10 @@ void pool_free_deferred(void *block, bool counted)
 {
 	struct pool_place place;
 
-	if (counted && pool_place_find(block, &place))
+	if (!pool_free_find_block(block, &place))
+		return;
+	if (counted)
 		atomic_long_sub(pool_place_size(&place), &place.heap->base->deferred);
-	if (!pool_try_free(block) && pool_free_find_block(block, &place))
+	if (!pool_try_free(block))
 		free_block(&place, block);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * CPUs and memory that come and go. Each online CPU keeps blocks of the nearest NUMA node that
- * has memory, and an offline CPU keeps none.
+ * CPUs and memory that come and go. An online CPU's own NUMA node is the nearest that has
+ * memory, and an offline CPU keeps no blocks.
  */
 
 #include "pool.h"
@@ -27,46 +27,44 @@ static int cpu_prepare(unsigned int id)
 	return 0;
 }
 
-static void drain_all_pools(enum pool_reach reach, int nid)
+static void drain_all_pools(enum pool_reach reach)
 {
 	struct pool *pool;
 
 	for_each_pool(pool) {
 		mutex_lock(&pool->mags.drain_mutex);
-		pool_drain_cpus(&pool->mags, reach, nid);
+		pool_drain_cpus(&pool->mags, reach, NUMA_NO_NODE);
 		mutex_unlock(&pool->mags.drain_mutex);
 	}
 }
 
 static int cpu_dead(unsigned int id)
 {
-	drain_all_pools(POOL_OFFLINE_CPUS, NUMA_NO_NODE);
+	drain_all_pools(POOL_OFFLINE_CPUS);
 	return 0;
 }
 
 /*
- * Gives each CPU the node that is now nearest. Its magazines hold blocks of one node only, so
- * it must have none while that changes. Each grace period waits out those who saw the old state:
+ * Gives each CPU the node that is now nearest. That decides which slot a cache uses, so the CPU
+ * must have no magazine meanwhile. Each grace period waits out those who saw the old state:
  * first any who load a magazine, then any who push. Memory hotplug keeps CPU hotplug out.
  */
 static void follow_memory(void)
 {
-	nodemask_t old_nodes = NODE_MASK_NONE;
+	bool changes = false;
 	unsigned int id;
-	int nid;
 
 	for_each_online_cpu(id) {
 		if (per_cpu(pool_cpu_nid, id) != nearest_memory(id)) {
 			WRITE_ONCE(per_cpu(pool_cpu_changes_nid, id), true);
-			node_set(per_cpu(pool_cpu_nid, id), old_nodes);
+			changes = true;
 		}
 	}
-	if (nodes_empty(old_nodes))
+	if (!changes)
 		return;
 
 	synchronize_rcu();
-	for_each_node_mask(nid, old_nodes)
-		drain_all_pools(POOL_ALL_CPUS, nid);
+	drain_all_pools(POOL_ALL_CPUS);
 	for_each_online_cpu(id)
 		cpu_prepare(id);
 	synchronize_rcu();

@@ -13,36 +13,12 @@
 /* kmalloc() would align the pools so that they all compete for a few cache lines. */
 static struct kmem_cache *pool_descriptors __ro_after_init;
 
-static const char *name_fault(const char *name)
-{
-	const unsigned char *c;
-
-	if (!name || !*name)
-		return "is empty";
-	if (strnlen(name, POOL_NAME_MAX + 1) > POOL_NAME_MAX)
-		return "is over " __stringify(POOL_NAME_MAX) " bytes";
-	if (!strcmp(name, ".") || !strcmp(name, ".."))
-		return "is a dot or two";
-	/* Not isspace() or iscntrl(), which take some bytes of UTF-8 text for Latin-1. */
-	for (c = name; *c; c++) {
-		if (*c == '/')
-			return "has a slash";
-		if (*c <= ' ' || *c == 0x7f || (*c == 0xc2 && c[1] >= 0x80 && c[1] <= 0xa0))
-			return "has white space or a control character";
-	}
-	return NULL;
-}
-
 static bool is_valid(const char *name, const struct pool_config *config)
 {
 	unsigned int unknown = config->flags & ~(POOL_DEBUG | POOL_ACCOUNT);
-	const char *fault = name_fault(name);
 
-	if (fault) {
-		pr_err("cannot create a pool: the name \"%*pE\" %s\n",
-		       name ? (int)strnlen(name, POOL_NAME_MAX) : 0, name ?: "", fault);
+	if (!pool_name_is_valid(name, NULL, "pool"))
 		return false;
-	}
 	if (unknown) {
 		pr_err("%s: unknown flags %#x\n", name, unknown);
 		return false;
@@ -52,17 +28,18 @@ static bool is_valid(const char *name, const struct pool_config *config)
 
 static void free_metadata(struct pool *pool)
 {
-	struct pool_arena *arena;
-	unsigned int id, class;
+	struct pool_class *class;
+	unsigned int id;
 
 	for (id = 0; id <= POOL_ARENA_RESERVE; id++) {
-		arena = pool->arenas[id];
-		for (class = 0; arena && class < POOL_NR_CLASSES; class++) {
-			if (arena->bins[class])
-				kfree(pool_depot_of(arena->bins[class]));
+		for_each_pool_class(class, &pool->heap) {
+			if (class->bins[id])
+				kfree(pool_depot_of(class->bins[id]));
 		}
-		kfree(arena);
+		kfree(pool->arenas[id]);
 	}
+	pool_cache_free_all(pool);
+	pool_class_free_all(&pool->heap);
 	pool_pressure_exit(&pool->reclaim);
 	pool_cpu_exit(&pool->mags);
 	kfree(pool->mags.quarantine);
@@ -92,6 +69,7 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 	pool->heap.base = &pool->base;
 	pool->heap.arenas = pool->arenas;
 	pool->heap.secret = get_random_long();
+	spin_lock_init(&pool->heap.class_lock);
 
 	pool->reclaim.heap = &pool->heap;
 	pool->reclaim.mags = &pool->mags;
@@ -137,15 +115,24 @@ no_memory:
 }
 EXPORT_SYMBOL_FOR_POOL_TESTS(pool_life_create);
 
-static unsigned long live_objects(struct pool *pool, unsigned int class)
+static unsigned long live_objects(struct pool *pool, unsigned int number)
 {
+	struct pool_class *class = pool_heap_class(&pool->heap, number);
 	struct pool_census stats = {};
 
 	if (pool->heap.tracker)
-		return atomic_long_read(&pool->heap.tracker->live[class]);
-	if (test_bit(class, pool->heap.classes))
-		pool_census_take(&pool->mags, class, class + 1, &stats);
+		return atomic_long_read(&pool->heap.tracker->live[number]);
+	if (class)
+		pool_census_add(&pool->mags, class, &stats);
 	return stats.live;
+}
+
+static void log_cache_leak(struct pool_cache *cache, const struct pool_census *census, void *total)
+{
+	if (census->live)
+		pr_warn("%s: leak: %ld objects of cache %s\n", cache->pool->base.name, census->live,
+			cache->name);
+	*(unsigned long *)total += census->live;
 }
 
 static void report_leaks(struct pool *pool)
@@ -160,12 +147,13 @@ static void report_leaks(struct pool *pool)
 		if (class >= POOL_NR_SMALL)
 			large += live;
 		else if (live)
-			pr_warn("%s: leak: %lu objects of %zu bytes\n", pool->base.name, live,
-				pool_class_size(class));
+			pr_warn("%s: leak: %lu objects of %u bytes\n", pool->base.name, live,
+				pool_size_of_class[class]);
 	}
 	if (large)
 		pr_warn("%s: leak: %lu objects over %u bytes\n", pool->base.name, large,
 			POOL_CLASS_MAX);
+	pool_cache_visit(pool, log_cache_leak, &total);
 	pool_owners_log(&pool->heap);
 	if (!total)
 		return;
@@ -179,7 +167,7 @@ static bool has_survivors(struct pool *pool)
 {
 	struct pool_census stats;
 
-	pool_census_take(&pool->mags, 0, POOL_NR_CLASSES, &stats);
+	pool_census_take(&pool->mags, &stats);
 	return stats.live || stats.cached;
 }
 

@@ -14,7 +14,7 @@
  *
  * Lock order:
  *
- *   folder_mutex, then dir_mutex; route_mutex
+ *   folder_mutex, then dir_mutex; route_mutex; caches_mutex
  *     mags->drain_mutex
  *       mags->census_lock
  *         pool_cpu->lock
@@ -44,12 +44,40 @@ enum pool_failure {
 };
 
 /**
+ * struct pool_cache - a named cache
+ * @head: what the inline paths see
+ * @pool: the owner
+ * @class: its blocks
+ * @next: the pool's next cache, oldest first
+ * @size: of an object, as given
+ * @allocs_before: the class's allocations when the cache was created
+ * @destroyed: the cache can be reused once it has no object
+ * @name: as given
+ *
+ * Like its class, it lasts as long as the pool, so that walks need no lock.
+ */
+struct pool_cache {
+	struct pool_cache_head head;
+	struct pool *pool;
+	struct pool_class *class;
+	struct pool_cache *next;
+	size_t size;
+	u64 allocs_before;
+	bool destroyed;
+	char name[POOL_NAME_MAX + 1];
+};
+
+#define for_each_pool_cache(cache, pool) \
+	for (cache = READ_ONCE((pool)->caches); cache; cache = READ_ONCE(cache->next))
+
+/**
  * struct pool - a pool
  * @head: what the inline paths see
  * @base: the base layer's part
  * @heap: the heap layer's
  * @mags: the magazine layer's
  * @reclaim: the reclaim layer's
+ * @caches: its first named cache
  * @undone: allocations of bulk calls that failed
  * @failures: by cause
  * @warned_size: a size over POOL_MAX_SIZE has been reported
@@ -69,6 +97,7 @@ struct pool {
 	struct pool_magazines mags;
 	struct pool_reclaim reclaim;
 
+	struct pool_cache *caches;
 	atomic64_t undone;
 	atomic64_t failures[POOL_NR_FAILURES];
 	atomic_t warned_size;
@@ -102,13 +131,32 @@ static inline struct pool *pool_next(struct pool *prev)
 /* stats.c */
 extern const char * const pool_stats_failure_names[POOL_NR_FAILURES];
 
+/* name.c */
+bool pool_name_is_valid(const char *name, const char *within, const char *kind);
+
+/* cache.c */
+typedef void pool_cache_visitor(struct pool_cache *cache, const struct pool_census *census,
+				void *data);
+void pool_cache_visit(struct pool *pool, pool_cache_visitor *visit, void *data);
+void pool_cache_free_all(struct pool *pool);
+
 /* route.c */
+extern struct pool_slot __percpu *pool_route_closed;
 int pool_route_init(void);
 void pool_route_exit(void);
 void pool_route_allocs(struct pool *pool);
+void pool_route_cache(struct pool_cache *cache);
 void pool_route_set_nid(unsigned int id, int nid);
 int pool_route_tracing_on(void);
 void pool_route_tracing_off(void);
+
+/* May an allocation with @gfp take a cached block, and skip all that the slow path checks? */
+static __always_inline bool pool_route_is_open(struct pool *pool, gfp_t gfp)
+{
+	struct pool_slot __percpu *slots;
+
+	return pool_head_slots(&pool->head, gfp, &slots) && likely(slots != pool_route_closed);
+}
 
 /* hotplug.c */
 int pool_hotplug_init(void);
@@ -143,7 +191,8 @@ void pool_folder_add(struct pool *pool);
 void pool_folder_remove(struct pool *pool);
 
 /* slowpath.c */
-void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause);
+void *pool_slowpath_alloc(struct pool *pool, struct pool_class *class, size_t size, gfp_t gfp,
+			  enum pool_failure *cause);
 void pool_slowpath_refill(struct irq_work *work);
 
 /* life.c */
@@ -158,6 +207,7 @@ void pool_life_destroy_all(void);
 
 /* alloc.c */
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site);
+void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site);
 bool pool_alloc_refuses(struct pool *pool, size_t size, gfp_t gfp);
 bool pool_alloc_is_nth(struct pool *pool);
 void *pool_alloc_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
@@ -169,6 +219,7 @@ bool pool_free_find_block(const void *ptr, struct pool_place *place);
 bool pool_free_find(const void *ptr, struct pool_place *place);
 void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller);
 void pool_free_object(const void *ptr, unsigned long site);
+void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site);
 void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
 void pool_free_deferred(void *block, bool counted);
 

@@ -8,26 +8,51 @@
 
 #include "pool.h"
 
-static struct pool_slot __percpu *closed_slots __ro_after_init;
+struct pool_slot __percpu *pool_route_closed __ro_after_init;
 static DEFINE_MUTEX(route_mutex);	/* covers changes to this, and to each CPU's mark */
 static unsigned int tracers;
 
 static bool is_watched(struct pool *pool)
 {
-	return READ_ONCE(tracers) || pool->heap.tracker || want_init_on_free() ||
-	       atomic_read(&pool->fail_nth) || IS_ENABLED(CONFIG_FAULT_INJECTION_DEBUG_FS);
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	if (READ_ONCE(pool->fault.probability))
+		return true;
+#endif
+	return READ_ONCE(tracers) || pool->heap.tracker || atomic_read(&pool->fail_nth);
+}
+
+/* Points @head at @slots, which may be NULL, unless the pool is watched. */
+static void route(struct pool *pool, struct pool_head *head, struct pool_slot __percpu *slots)
+{
+	struct pool_slot __percpu *chosen;
+	bool watched;
+
+	/* Pairs with itself: a new cache is either on the list for a walk, or sees its cause. */
+	smp_mb();
+	/* xchg() orders the stores before the second look, so of racing calls the right wins. */
+	do {
+		watched = is_watched(pool);
+		chosen = watched || !slots ? pool_route_closed : slots;
+		WRITE_ONCE(head->accounted,
+			   pool->base.flags & POOL_ACCOUNT ? chosen : pool_route_closed);
+		xchg(&head->slots, chosen);
+	} while (watched != is_watched(pool));
+}
+
+/* For a cache that has just been put on its pool's list. */
+void pool_route_cache(struct pool_cache *cache)
+{
+	route(cache->pool, &cache->head.head, cache->class->slot);
 }
 
 /* Call after any change to what is_watched() reads, in any context. */
 void pool_route_allocs(struct pool *pool)
 {
-	bool watched;
+	struct pool_cache *cache;
 
-	/* xchg() orders the store before the second look, so of two racing calls the right wins. */
-	do {
-		watched = is_watched(pool);
-		xchg(&pool->head.slots, watched ? closed_slots : pool_heap_slot(&pool->heap, 0));
-	} while (watched != is_watched(pool));
+	route(pool, &pool->head, &pool->heap.table->slots[0]);
+	for_each_pool_cache(cache, pool)
+		pool_route_cache(cache);
 }
 
 static void route_frees(unsigned int id)
@@ -35,12 +60,12 @@ static void route_frees(unsigned int id)
 	unsigned int mark = pool_mark_for(per_cpu(pool_cpu_nid, id));
 
 	lockdep_assert_held(&route_mutex);
-	if (tracers || want_init_on_free())
+	if (tracers)
 		mark |= POOL_MARK_NEVER;
-	WRITE_ONCE(per_cpu(pool_guard.local_mark, id), mark);
+	WRITE_ONCE(per_cpu(pool_cpu_mark, id), mark);
 }
 
-/* From now on CPU @id keeps blocks of NUMA node @nid. If that is a change, it has no magazine. */
+/* From now on NUMA node @nid is CPU @id's own. If that is a change, it has no magazine. */
 void pool_route_set_nid(unsigned int id, int nid)
 {
 	mutex_lock(&route_mutex);
@@ -76,14 +101,15 @@ void pool_route_tracing_off(void)
 
 int __init pool_route_init(void)
 {
-	unsigned int id;
+	unsigned int id, i;
 
-	closed_slots = __alloc_percpu(POOL_NR_CLASSES * sizeof(*closed_slots),
-				      __alignof__(*closed_slots));
-	if (!closed_slots)
+	pool_route_closed = __alloc_percpu(POOL_NR_SMALL * sizeof(struct pool_slot),
+					   __alignof__(struct pool_slot));
+	if (!pool_route_closed)
 		return -ENOMEM;
 	for_each_possible_cpu(id) {
-		pool_cpu_close_slots(per_cpu_ptr(closed_slots, id), POOL_NR_CLASSES);
+		for (i = 0; i < POOL_NR_SMALL; i++)
+			pool_slot_init(per_cpu_ptr(pool_route_closed + i, id));
 		pool_route_set_nid(id, 0);
 	}
 	return 0;
@@ -91,5 +117,5 @@ int __init pool_route_init(void)
 
 void pool_route_exit(void)
 {
-	free_percpu(closed_slots);
+	free_percpu(pool_route_closed);
 }

@@ -21,9 +21,10 @@
 struct request {
 	struct pool *pool;
 	size_t size;
-	unsigned int class;
+	struct pool_class *class;
 	gfp_t gfp;
-	int nid;
+	int nid;		/* the node to try first */
+	int taken_from;		/* the arena that the block came from */
 	bool preload;		/* only load this CPU's magazine */
 	bool retrying;		/* the kernel's reclaim has had its turn */
 	bool evicted;		/* the one small eviction has had its turn */
@@ -35,12 +36,18 @@ struct request {
 
 static unsigned int least_pages(const struct request *req)
 {
-	return pool_class_min_pages(req->class);
+	return pool_size_min_pages(req->class->size);
 }
 
 static bool may_sleep(const struct request *req)
 {
 	return gfpflags_allow_blocking(req->gfp);
+}
+
+/* The caller's own flags, less one that cannot be kept to without sleeping. */
+static gfp_t honoured(const struct request *req)
+{
+	return may_sleep(req) ? req->gfp : req->gfp & ~__GFP_NOFAIL;
 }
 
 /* Reclaims if the caller may, but kills nothing and leaves the reserves alone. */
@@ -64,8 +71,9 @@ static bool take_with(struct request *req, struct pool_arena *arena, gfp_t gfp, 
 
 	if (!depot)
 		return false;
+	req->taken_from = arena->id;
 	if (req->preload)
-		return pool_cpu_load(depot, fit, NULL);
+		return pool_cpu_top_up(depot, fit);
 	if (!pool_cpu_load(depot, fit, &req->block))
 		req->block = pool_bin_alloc(&depot->bin, fit);
 	return req->block;
@@ -83,7 +91,7 @@ static struct pool_arena *local_arena(struct request *req)
 
 static struct pool_bin *local_bin(struct request *req)
 {
-	return pool_arena_bin(local_arena(req), req->class);
+	return pool_class_bin(req->class, req->nid);
 }
 
 /* From whatever the pool holds on any node that the caller accepts. */
@@ -121,7 +129,7 @@ static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned i
 		/* Getting the page proved the caller's right to the reserves. Keep none idle. */
 		if (arena->id == POOL_ARENA_RESERVE)
 			pool_arena_release(arena, ULONG_MAX, false);
-	} while (!taken && !req->preload && pool_arena_bin(arena, req->class));
+	} while (!taken && !req->preload && pool_class_bin(req->class, arena->id));
 	pool_callback_end_growth(&req->pool->reclaim.callbacks, &call);
 	return taken;
 }
@@ -135,7 +143,7 @@ static unsigned int best_pages(struct request *req)
 
 static unsigned int runs_in_chunk(struct request *req, unsigned int run_pages)
 {
-	return run_pages == 1 ? pool_arena_chunk_pages(&req->pool->heap, req->class) : 1;
+	return run_pages == 1 ? pool_arena_chunk_pages(req->class) : 1;
 }
 
 /* Only the pages that the object cannot do without are asked for with all of @gfp. */
@@ -175,12 +183,9 @@ static bool recycle_before_growing(struct request *req, bool near_limit)
 }
 
 /* From this CPU's magazines for @class, as they are. */
-static bool pop(struct request *req, unsigned int class)
+static bool pop(struct request *req, struct pool_class *class)
 {
-	struct pool_slot __percpu *slot = pool_heap_slot(&req->pool->heap, class);
-
-	return pool_slot_pop(slot, &req->block) ||
-	       (pool_cpu_swap(slot, NULL) && pool_slot_pop(slot, &req->block));
+	return pool_cpu_take(class, req->nid, &req->block);
 }
 
 /* From the class's free blocks alone. Most frees by a callback have gone to this CPU. */
@@ -222,14 +227,18 @@ static bool evict_a_little(struct request *req, bool for_system)
 	return take_free_block(req);
 }
 
-/* May the object be given a block of a larger class, whose usable size it then has? */
-static bool may_borrow(struct request *req, unsigned int class)
+/* The size class @steps above the object's, if it may have a block of that, and its usable size. */
+static struct pool_class *lender(struct request *req, unsigned int steps)
 {
+	unsigned int number = req->class->id + steps;
+
 	/* The caller's compiler may have been promised that the object is no larger. */
 	if (IS_ENABLED(CONFIG_FORTIFY_SOURCE) && !POOL_DYNAMIC_BOUNDS)
-		return false;
-	return class > req->class && class < POOL_NR_SMALL &&
-	       IS_ALIGNED(pool_class_size(class), pool_class_alignment(req->size));
+		return NULL;
+	if (number >= POOL_NR_SMALL ||
+	    !IS_ALIGNED(pool_size_of_class[number], pool_size_alignment(req->size)))
+		return NULL;
+	return pool_heap_class(&req->pool->heap, number);
 }
 
 /*
@@ -238,10 +247,12 @@ static bool may_borrow(struct request *req, unsigned int class)
  */
 static bool borrow_nearby(struct request *req)
 {
-	unsigned int class;
+	struct pool_class *class;
+	unsigned int steps;
 
-	for (class = req->class + 1; class <= req->class + NEARBY_CLASSES; class++) {
-		if (may_borrow(req, class) && pop(req, class))
+	for (steps = 1; steps <= NEARBY_CLASSES; steps++) {
+		class = lender(req, steps);
+		if (class && pop(req, class))
 			return true;
 	}
 	return false;
@@ -267,21 +278,33 @@ static bool take_without_pages(struct request *req)
 	return taken;
 }
 
+/* The first node has no page to give. Unless the limit is why, leave it alone for a while. */
+static bool take_from_any_node(struct request *req, gfp_t gfp)
+{
+	bool node_is_full = !req->at_limit;
+
+	if (!take_anywhere(req) && !grow(req, gfp) && !take_anywhere(req))
+		return false;
+	if (node_is_full && req->taken_from != req->nid && req->taken_from != POOL_ARENA_RESERVE)
+		pool_cpu_detour(&req->pool->mags, req->taken_from);
+	return true;
+}
+
 static bool take_cheaply(struct request *req)
 {
 	bool near_limit = pool_headroom_is_near(&req->pool->reclaim, least_pages(req));
 	gfp_t gfp = modest(req);
 
-	req->nid = this_cpu_read(pool_cpu_nid);
+	req->nid = pool_cpu_source(&req->pool->mags, req->gfp);
 	if (near_limit && take_without_pages(req))
 		return true;
 
 	req->took_pages = near_limit;
 	if (take(req, local_arena(req), POOL_BEST_RUN) || recycle_before_growing(req, near_limit))
 		return true;
-	if (nr_online_nodes > 1 &&
-	    (grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) || take_anywhere(req)))
-		return true;
+	if (nr_online_nodes > 1)
+		return grow(req, (gfp & ~__GFP_DIRECT_RECLAIM) | __GFP_THISNODE) ||
+		       take_from_any_node(req, gfp);
 	return grow(req, gfp) || take_anywhere(req);
 }
 
@@ -317,23 +340,31 @@ static bool take_picked(struct request *req)
 	return false;
 }
 
+static bool borrow_from(struct request *req, struct pool_class *class)
+{
+	struct pool_bin *bin;
+	int nid;
+
+	if (pop(req, class))
+		return true;
+	for (nid = 0; !req->block && nid < POOL_ARENA_RESERVE; nid++) {
+		bin = pool_class_bin(class, nid);
+		if (bin && pool_bin_has_free(bin) &&
+		    (nid == req->nid || !(req->gfp & __GFP_THISNODE)))
+			req->block = pool_bin_alloc(bin, POOL_NO_RUN);
+	}
+	return req->block;
+}
+
 /* SGI's last resort: a free block of a larger class. */
 static bool borrow(struct request *req)
 {
-	struct pool_bin *bin;
+	struct pool_class *class;
+	unsigned int steps;
 
-	for_each_pool_bin(bin, &req->pool->heap) {
-		unsigned int id = bin->arena->id;
-
-		if (!may_borrow(req, bin->class) || id == POOL_ARENA_RESERVE ||
-		    (id != req->nid && (req->gfp & __GFP_THISNODE)))
-			continue;
-		if (id == req->nid && pop(req, bin->class))
-			return true;
-		if (!pool_bin_has_free(bin))
-			continue;
-		req->block = pool_bin_alloc(bin, POOL_NO_RUN);
-		if (req->block)
+	for (steps = 1; req->class->id + steps < POOL_NR_SMALL; steps++) {
+		class = lender(req, steps);
+		if (class && borrow_from(req, class))
 			return true;
 	}
 	return false;
@@ -373,10 +404,8 @@ static bool retry(struct pool_demand *demand)
 /* All that the caller's flags allow, the OOM killer and the reserves included. */
 static bool insist(struct request *req)
 {
-	gfp_t gfp = req->gfp;
+	gfp_t gfp = honoured(req);
 
-	if (!may_sleep(req))
-		gfp &= ~__GFP_NOFAIL;
 	while (!take_new_chunk(req, 1, least_pages(req), gfp)) {
 		if (!(gfp & __GFP_NOFAIL))
 			return false;
@@ -434,39 +463,44 @@ static bool take_at_any_cost(struct request *req)
 	       (req->demand.for_system == req->at_limit && take_patiently(req)) || insist(req);
 }
 
-/* A block of at least @size bytes, or NULL and a @cause. */
-void *pool_slowpath_alloc(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure *cause)
+/*
+ * A block of at least @size bytes, or NULL and a @cause. @class is a named one, or NULL for the
+ * size class that fits.
+ */
+void *pool_slowpath_alloc(struct pool *pool, struct pool_class *class, size_t size, gfp_t gfp,
+			  enum pool_failure *cause)
 {
-	unsigned int class = pool_class_of(size);
-	struct request req;
-	void *block;
+	struct request req = { .pool = pool, .size = size, .gfp = gfp };
 
-	if (pool_slot_pop(pool_heap_slot(&pool->heap, class), &block))
-		return block;
+	req.class = class ?: pool_class_get(&pool->heap, pool_class_of(size), honoured(&req));
+	/* A pool that is watched has not tried its magazines yet. */
+	if (req.class && pool_cpu_pop(req.class, this_cpu_read(pool_cpu_nid), &req.block))
+		return req.block;
 
-	req = (struct request){ .pool = pool, .size = size, .class = class, .gfp = gfp };
-	if (!take_cheaply(&req) && !take_at_any_cost(&req)) {
+	if (!req.class || (!take_cheaply(&req) && !take_at_any_cost(&req))) {
 		if (gfp & __GFP_NOFAIL)
 			pool_report_flags(&pool->base, __GFP_NOFAIL);
 		*cause = req.at_limit ? POOL_FAIL_LIMIT : POOL_FAIL_NOMEM;
 	}
+	pool_cpu_used_source(&pool->mags, req.nid);
 	pool_worker_allocated(&pool->reclaim, gfp, req.took_pages);
 	pool_decay_soon(&pool->reclaim);
 	return req.block;
 }
 
-/* Loads this CPU's magazine for @class, without sleeping. */
-static void preload(struct pool *pool, unsigned int class)
+/* Tops up this CPU's magazine for the size class with this @number, without sleeping. */
+static void preload(struct pool *pool, unsigned int number)
 {
 	struct request req = {
 		.pool = pool,
-		.size = pool_class_size(class),
-		.class = class,
+		.size = pool_size_of_class[number],
+		.class = pool_class_get(&pool->heap, number, GFP_ATOMIC | __GFP_NOWARN),
 		.gfp = GFP_ATOMIC,
 		.preload = true,
 	};
 
-	if (!pool_cpu_needs_load(&pool->mags, class))
+	if (!req.class || !pool_sizing_allows_magazines(&pool->mags, req.size) ||
+	    !pool_cpu_is_low(req.class, pool_cpu_source(&pool->mags, req.gfp)))
 		return;
 	if (!take_cheaply(&req) && may_evict(&req))
 		pool_worker_failed(&pool->reclaim, req.size, !req.at_limit);
@@ -474,14 +508,14 @@ static void preload(struct pool *pool, unsigned int class)
 	pool_decay_soon(&pool->reclaim);
 }
 
-/* The irq_work that pool_alloc_nolock() raises when this CPU runs out. */
+/* The irq_work that pool_alloc_nolock() raises when this CPU runs low. */
 void pool_slowpath_refill(struct irq_work *work)
 {
 	struct pool_cpu *cpu = container_of(work, struct pool_cpu, refill);
-	unsigned int class;
+	unsigned int number;
 
-	for_each_set_bit(class, cpu->wanted, POOL_NR_CLASSES) {
-		clear_bit(class, cpu->wanted);
-		preload(container_of(cpu->mags, struct pool, mags), class);
+	for_each_set_bit(number, cpu->wanted, POOL_NR_CLASSES) {
+		clear_bit(number, cpu->wanted);
+		preload(container_of(cpu->table.heap, struct pool, heap), number);
 	}
 }

@@ -18,7 +18,7 @@ void pool_get_stats(struct pool *pool, struct pool_stats *stats)
 	struct pool_arena *arena;
 	unsigned int cause;
 
-	pool_census_take(&pool->mags, 0, POOL_NR_CLASSES, &sum);
+	pool_census_take(&pool->mags, &sum);
 	*stats = (struct pool_stats){
 		.held = pool_heap_held(&pool->heap) << PAGE_SHIFT,
 		.in_use = pool_census_usable(&pool->mags, &sum),

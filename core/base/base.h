@@ -56,10 +56,8 @@ static inline unsigned long pool_excess(unsigned long a, unsigned long b)
 	return a - min(a, b);
 }
 
-/* class.c */
+/* size.c */
 #define POOL_NR_CLASSES		(POOL_NR_SMALL + 8 * (KMALLOC_SHIFT_MAX - PAGE_SHIFT - 2))
-#define POOL_CLASS_IDLE		POOL_NR_CLASSES		/* labels pages that no class has */
-#define POOL_NR_SLOTS		(POOL_CLASS_IDLE + 1)
 
 /* The SGI refill: this many blocks, or fewer if they would come to more than this many bytes. */
 #define POOL_REFILL_BLOCKS	20
@@ -70,63 +68,59 @@ static inline unsigned long pool_excess(unsigned long a, unsigned long b)
 #define POOL_LARGE_RUN_PAGES	PFN_UP(BITS_PER_LONG == 64 ? SZ_128K : SZ_32K)
 
 /**
- * struct pool_class_order - the order in which a new run's blocks are handed out
+ * struct pool_order - the order in which a new run's blocks are handed out
  * @count: the blocks in the class's longest run. A shorter run skips those that it lacks.
  * @blocks: their numbers
  */
-struct pool_class_order {
+struct pool_order {
 	unsigned int count;
 	u16 *blocks;
 };
 
-extern u32 pool_class_sizes[POOL_NR_SLOTS];
-extern struct pool_class_order pool_class_orders[POOL_NR_CLASSES];
+/* By the number of a size class. */
+extern u32 pool_size_of_class[POOL_NR_CLASSES];
+extern struct pool_order pool_size_orders[POOL_NR_CLASSES];
 
-int pool_class_init(void);
-void pool_class_exit(void);
-void pool_class_make_order(u16 *order, unsigned int count);
-unsigned int pool_class_run_pages(unsigned int class, unsigned long most);
-
-/* The size of the class's blocks, or 0 for POOL_CLASS_IDLE. */
-static inline size_t pool_class_size(unsigned int class)
-{
-	return pool_class_sizes[class];
-}
+int pool_size_init(void);
+void pool_size_exit(void);
+void pool_size_make_order(u16 *order, unsigned int count);
+unsigned int pool_size_run_pages(unsigned int size, unsigned long most);
 
 /* The usable size that a request for @size bytes gets. */
-static inline size_t pool_class_round(size_t size)
+static inline size_t pool_size_round(size_t size)
 {
-	return pool_class_size(pool_class_of(size));
+	return pool_size_of_class[pool_class_of(size)];
 }
 
 /* The alignment that a request for @size bytes gets. */
-static inline size_t pool_class_alignment(size_t size)
+static inline size_t pool_size_alignment(size_t size)
 {
 	return max_t(size_t, size & -size, POOL_GRAIN);
 }
 
-/* The shortest run that holds a block of @class. */
-static inline unsigned int pool_class_min_pages(unsigned int class)
+/* The shortest run that holds a block of @size. */
+static inline unsigned int pool_size_min_pages(unsigned int size)
 {
-	return 1U << get_order(pool_class_size(class));
+	return 1U << get_order(size);
 }
 
-static inline unsigned int pool_class_refill(unsigned int class)
+/* The blocks of @size in the longest run. */
+static inline unsigned int pool_size_most_blocks(unsigned int size)
 {
-	return clamp_t(size_t, POOL_REFILL_BYTES / pool_class_size(class), 1, POOL_REFILL_BLOCKS);
+	return pool_size_run_pages(size, ULONG_MAX) * PAGE_SIZE / size;
+}
+
+static inline unsigned int pool_size_refill(unsigned int size)
+{
+	return clamp_t(unsigned int, POOL_REFILL_BYTES / size, 1, POOL_REFILL_BLOCKS);
 }
 
 /* zero.c */
-void pool_zero_blocks(void **blocks, size_t n, unsigned int class);
-
-/* With init_on_free, clients count on cleared memory, but idle pages hold old links. */
-static inline bool pool_zero_wanted(gfp_t gfp)
-{
-	return want_init_on_alloc(gfp) || want_init_on_free();
-}
+void pool_zero_blocks(void **blocks, size_t n, size_t size);
 
 /* meta.c */
 void *pool_meta_alloc(struct pool_base *base, size_t size, gfp_t gfp, int nid);
+void __percpu *pool_meta_alloc_percpu(struct pool_base *base, size_t size, size_t align);
 void pool_meta_free(struct pool_base *base, void *meta, size_t size);
 
 /* work.c */

@@ -17,6 +17,18 @@ void *pool_meta_alloc(struct pool_base *base, size_t size, gfp_t gfp, int nid)
 	return meta;
 }
 
+/* May sleep. */
+void __percpu *pool_meta_alloc_percpu(struct pool_base *base, size_t size, size_t align)
+{
+	/* In reclaim, the per-CPU allocator's mutex may be what this task is reclaiming for. */
+	gfp_t gfp = current->flags & PF_MEMALLOC ? GFP_NOWAIT : GFP_KERNEL;
+	void __percpu *meta = __alloc_percpu_gfp(size, align, gfp);
+
+	if (meta)
+		atomic_long_add(num_possible_cpus() * size, &base->overhead);
+	return meta;
+}
+
 void pool_meta_free(struct pool_base *base, void *meta, size_t size)
 {
 	atomic_long_sub(kmalloc_size_roundup(size), &base->overhead);

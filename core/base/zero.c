@@ -27,17 +27,17 @@ static void *clear_large(void *block, size_t size)
  * With mixed sizes, memset() costs more in mispredicted branches than in stores. A small block
  * is therefore cleared with no branch on its size: from each end, overlapping as need be.
  */
-void *pool_zero_block(void *block, unsigned long class)
+void *pool_zero_block(void *block, size_t size)
 {
 	static const u8 masks[] = { 0, 0, 1, 1, 3, 3, 3, 3, 7, 7, 7, 7, 7, 7, 7, 7 };
-	unsigned long mask;
+	unsigned long last = size / sizeof(u64) - 1, mask;
 
-	if (class >= ARRAY_SIZE(masks))
-		return clear_large(block, pool_class_size(class));
+	if (last >= ARRAY_SIZE(masks))
+		return clear_large(block, size);
 
-	mask = masks[class];
+	mask = masks[last];
 	clear_words(block, mask);
-	clear_words((u64 *)block + class - mask, mask);
+	clear_words((u64 *)block + last - mask, mask);
 	return block;
 }
 EXPORT_SYMBOL_GPL(pool_zero_block);
@@ -53,14 +53,14 @@ static __always_inline void clear_few(u64 *words, size_t count)
 }
 
 /* With one size throughout, a branch on it is predicted, and saves half the stores. */
-void pool_zero_blocks(void **blocks, size_t n, unsigned int class)
+void pool_zero_blocks(void **blocks, size_t n, size_t size)
 {
-	size_t words = pool_class_size(class) / sizeof(u64);
+	size_t words = size / sizeof(u64);
 
 	for (; n--; blocks++) {
 		if (words <= 8)
 			clear_few(*blocks, words);
 		else
-			pool_zero_block(*blocks, class);
+			pool_zero_block(*blocks, size);
 	}
 }

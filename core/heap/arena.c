@@ -4,7 +4,7 @@
  *
  * Runs of one page are cut from the newest chunk, by moving start_free toward end_free as in
  * SGI's chunk_alloc(). A longer run is a chunk by itself. A run that empties waits on the list
- * for its length, where any class can find it. Every idle page is labelled POOL_CLASS_IDLE.
+ * for its length, where any class can find it. Every idle page is labelled as such.
  */
 
 #include "heap.h"
@@ -66,14 +66,16 @@ static void count_idle(struct pool_arena *arena, long pages)
 	arena->idle_shown = arena->nr_idle;
 }
 
-static void label(struct pool_arena *arena, struct pool_run *run, unsigned int class)
+/* @class is NULL for a run that becomes idle. */
+static void label(struct pool_arena *arena, struct pool_run *run, struct pool_class *class)
 {
 	unsigned int mark = pool_page_mark(&run->page) &
-			    ~(POOL_MARK_LARGE | POOL_MARK_LIVE | POOL_MARK_PICKED);
+			    ~(POOL_MARK_NO_SLOT | POOL_MARK_LIVE | POOL_MARK_PICKED);
 
-	if (class >= POOL_NR_SMALL && class != POOL_CLASS_IDLE)
-		mark |= POOL_MARK_LARGE;
-	pool_run_label(run, pool_heap_slot(arena->heap, class), mark);
+	if (!class || pool_class_is_large(class))
+		mark |= POOL_MARK_NO_SLOT;
+	pool_run_label(run, class ? pool_class_label(class) : pool_heap_idle_label(arena->heap),
+		       mark);
 }
 
 static void push_idle(struct pool_arena *arena, struct pool_run *run)
@@ -98,7 +100,7 @@ static struct pool_run *cut_chunk(struct pool_arena *arena)
 }
 
 /* Makes a run of @pages, or of as few as @least, from idle pages, for a bin to link. */
-struct pool_run *pool_arena_get_run(struct pool_arena *arena, unsigned int class,
+struct pool_run *pool_arena_get_run(struct pool_arena *arena, struct pool_class *class,
 				    unsigned int least, unsigned int pages)
 {
 	struct pool_run *run = NULL;
@@ -157,7 +159,7 @@ void pool_arena_put_runs(struct pool_arena *arena, struct hlist_head *runs)
 	lock_arena(arena, &flags);
 	hlist_for_each_entry_safe(run, next, runs, link) {
 		pool_kasan_freed(pool_run_start(run), pool_run_bytes(run));
-		label(arena, run, POOL_CLASS_IDLE);
+		label(arena, run, NULL);
 		push_idle(arena, run);
 		pages += pool_run_pages(run);
 	}
@@ -166,11 +168,12 @@ void pool_arena_put_runs(struct pool_arena *arena, struct hlist_head *runs)
 }
 
 /* The SGI rule: twice what a refill needs, plus a sixteenth of what the pool has already. */
-unsigned int pool_arena_chunk_pages(struct pool_heap *heap, unsigned int class)
+unsigned int pool_arena_chunk_pages(struct pool_class *class)
 {
-	unsigned long need = PFN_UP(pool_class_refill(class) * pool_class_size(class));
+	unsigned long need = PFN_UP(pool_size_refill(class->size) * class->size);
+	unsigned long held = pool_heap_held(class->heap);
 
-	return rounddown_pow_of_two(min(2 * need + pool_heap_held(heap) / 16, POOL_CHUNK_PAGES));
+	return rounddown_pow_of_two(min(2 * need + held / 16, POOL_CHUNK_PAGES));
 }
 
 /* The old chunk's remainder is kept, as SGI's is. */
@@ -201,14 +204,14 @@ struct pool_arena *pool_arena_grow(struct pool_heap *heap, int nid, unsigned int
 
 	if (IS_ERR(chunk))
 		return ERR_CAST(chunk);
-	arena = get_arena(heap, pool_page_arena_id(chunk), gfp);
+	arena = get_arena(heap, pool_mark_arena_id(pool_page_mark(chunk)), gfp);
 	if (!arena) {
 		for (i = 0; i < nr_runs; i++)
 			pool_page_put(heap, pool_run_of(chunk + i));
 		return ERR_PTR(-ENOMEM);
 	}
 	atomic_long_add(nr_runs * run_pages, &arena->nr_pages);
-	pool_class_make_order(order, nr_runs);
+	pool_size_make_order(order, nr_runs);
 
 	lock_arena(arena, &flags);
 	if (nr_runs > 1)

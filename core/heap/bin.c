@@ -22,20 +22,19 @@ union pool_block {
 };
 
 /* Makes the zeroed @bin the arena's bin for @class. Returns false if another was first. */
-bool pool_bin_install(struct pool_bin *bin, struct pool_arena *arena, unsigned int class)
+bool pool_bin_install(struct pool_bin *bin, struct pool_arena *arena, struct pool_class *class)
 {
 	spin_lock_init(&bin->lock);
 	bin->arena = arena;
 	bin->class = class;
-	bin->size = pool_class_size(class);
-	set_bit(class, arena->heap->classes);
-	return !cmpxchg(&arena->bins[class], NULL, bin);
+	bin->size = class->size;
+	return !cmpxchg(&class->bins[arena->id], NULL, bin);
 }
 
 /* A class starts with short runs, since a long one that is mostly unused wastes more. */
 unsigned int pool_bin_run_pages(struct pool_bin *bin)
 {
-	return pool_class_run_pages(bin->class, READ_ONCE(bin->nr_pages) / 4 + 1);
+	return pool_size_run_pages(bin->size, READ_ONCE(bin->nr_pages) / 4 + 1);
 }
 
 /* @change is 1 for a run that has been picked, and -1 for one that is no longer. */
@@ -121,7 +120,7 @@ static unsigned int unlink_blocks(struct pool_bin *bin, struct pool_run *run, vo
 /* Hands out blocks that have never been used, without touching them. */
 static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int n)
 {
-	const struct pool_class_order *order = &pool_class_orders[bin->class];
+	const struct pool_order *order = &bin->class->order;
 	unsigned int got = min(n, bin->carve_left), size = bin->size, count = order->count;
 	unsigned int next = bin->carve_next, capacity = pool_bin_run_capacity(bin, bin->carving);
 	void *start = pool_run_blocks(bin->carving, size), **last = end - got;
@@ -143,7 +142,7 @@ static unsigned int carve_blocks(struct pool_bin *bin, void **end, unsigned int 
 /* As in slab, all runs of a class share one shuffled order, and each enters it at random. */
 static unsigned int first_to_carve(struct pool_bin *bin)
 {
-	unsigned int count = pool_class_orders[bin->class].count;
+	unsigned int count = bin->class->order.count;
 
 	if (!IS_ENABLED(CONFIG_SLAB_FREELIST_RANDOM) || count == 1)
 		return 0;
@@ -153,7 +152,7 @@ static unsigned int first_to_carve(struct pool_bin *bin)
 static bool add_run(struct pool_bin *bin, enum pool_fit fit)
 {
 	unsigned int pages = pool_bin_run_pages(bin);
-	unsigned int least = fit == POOL_ANY_RUN ? pool_class_min_pages(bin->class) : pages;
+	unsigned int least = fit == POOL_ANY_RUN ? pool_size_min_pages(bin->size) : pages;
 	struct pool_run *run = pool_arena_get_run(bin->arena, bin->class, least, pages);
 
 	if (!run)
@@ -237,16 +236,25 @@ static unsigned int refuse_double_free(struct pool_bin *bin, void *block)
 	return 1;
 }
 
+/* With init_on_free, a free block is all zeros but for a link, and an idle page has no links. */
+static void clear_links(struct pool_bin *bin, void *block, unsigned int count)
+{
+	if (!want_init_on_free() || bin->arena->heap->tracker)
+		return;
+	for (; count--; block += bin->size)
+		((union pool_block *)block)->link = 0;
+}
+
 /* Frees the first of @blocks, and those that follow it in the same run. Returns how many. */
 static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned int n)
 {
-	struct page *page = virt_to_page(blocks[0]);
+	struct page *page = pool_page_of(blocks[0]);
 	unsigned int capacity, nr_free, out, count, i;
 	unsigned long offset, bytes;
 	struct pool_run *run;
 	void *start;
 
-	if (unlikely(pool_page_slot(page) != pool_heap_slot(bin->arena->heap, bin->class)))
+	if (unlikely(page_private(page) != pool_class_label(bin->class)))
 		return refuse_double_free(bin, blocks[0]);
 	run = pool_run_of(page);
 	if (unlikely(heads_list(run, bin->size, blocks[0])))
@@ -267,6 +275,8 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 		HLIST_HEAD(emptied);
 
 		bin->nr_free -= capacity;
+		if (nr_free)
+			clear_links(bin, start, capacity);
 		remove_run(bin, run, &emptied);
 		pool_arena_put_runs(bin->arena, &emptied);
 		return count;
@@ -353,7 +363,7 @@ static void reset_runs(struct pool_bin *bin, unsigned int most)
 void pool_bin_reset(struct pool_bin *bin)
 {
 	bool runs_are_slow = want_init_on_free() || bin->arena->heap->tracker ||
-			     bin->class >= POOL_NR_SMALL;
+			     pool_class_is_large(bin->class);
 	unsigned long flags, left;
 
 	do {

@@ -5,6 +5,7 @@
  *
  *   page.c     the first level: runs from the page allocator, within the limit
  *   arena.c    the idle runs on one NUMA node
+ *   class.c    a pool's size classes and named ones
  *   bin.c      one class in one arena: its runs, and their free lists
  *   pick.c     choosing runs that are to be emptied
  *   track.c    redzones and a record for each object of a checked pool
@@ -26,14 +27,42 @@
 #define POOL_ARENA_RESERVE	nr_node_ids
 
 /**
+ * struct pool_class - a pool's blocks of one size class, or of one named cache
+ * @heap: the owner
+ * @next: the pool's next class, largest first
+ * @slot: each CPU's slot for the inline paths, or NULL if the blocks are large
+ * @size: of a block
+ * @id: the number of a size class; a named one's is POOL_NR_CLASSES or more
+ * @align: of a named class's objects, and 0 in a size class
+ * @closed: its named cache has been destroyed, so it gets no magazine
+ * @order: in which its new runs are carved
+ * @tracked: a named class's live objects, in a checked pool
+ * @bins: by the arena's id; each made on first use
+ *
+ * A class lasts as long as its pool, so the list can be walked in any context, with no lock.
+ */
+struct pool_class {
+	struct pool_heap *heap;
+	struct pool_class *next;
+	struct pool_slot __percpu *slot;
+	unsigned int size;
+	unsigned int id;
+	unsigned int align;
+	bool closed;
+	struct pool_order order;
+	atomic_long_t tracked;
+	struct pool_bin *bins[];
+};
+
+/**
  * struct pool_bin - one class in one arena
  * @lock: covers all below, the runs' free lists, and the depot that contains the bin
+ * @size: of a block
  * @class: the class
- * @size: its block size
  * @arena: the arena
  * @runs: [0] those with nothing on their free list, then by level, fullest first, then the picked
  * @carving: the newest run, while some of its blocks have never been handed out
- * @carve_next: the next of those, as a place in the class's struct pool_class_order
+ * @carve_next: the next of those, as a place in the class's struct pool_order
  * @carve_left: how many there are
  * @nr_out: blocks that are live or in a magazine
  * @nr_free: blocks on free lists, and not yet carved
@@ -48,8 +77,8 @@
  */
 struct pool_bin {
 	spinlock_t lock;	/* see above */
-	unsigned int class;
 	unsigned int size;
+	struct pool_class *class;
 	struct pool_arena *arena;
 
 	struct hlist_head runs[POOL_PICKED_LEVEL + 1];
@@ -71,8 +100,7 @@ struct pool_bin {
  * struct pool_arena - a pool's memory on one NUMA node, or from the emergency reserves
  * @heap: the owner
  * @id: the NUMA node, or POOL_ARENA_RESERVE
- * @bins: each made on first use
- * @nr_pages: the bins' pages, and @nr_idle
+ * @nr_pages: its bins' pages, and @nr_idle
  * @lock: covers all below
  * @chunk: the newest chunk of single pages
  * @chunk_order: its pages, in the order in which they are used
@@ -87,7 +115,6 @@ struct pool_bin {
 struct pool_arena {
 	struct pool_heap *heap;
 	unsigned int id;
-	struct pool_bin *bins[POOL_NR_CLASSES];
 	atomic_long_t nr_pages;
 
 	spinlock_t lock;	/* see above */
@@ -111,7 +138,10 @@ struct pool_arena {
  * @limit: the most bytes of pages, or 0
  * @secret: encodes the free lists
  * @memcg: whom the pages are charged to, with POOL_ACCOUNT
- * @classes: those that have a bin
+ * @largest: the head of the list of classes
+ * @by_number: the size classes; each made on first use
+ * @class_lock: covers changes to those two, and @nr_named
+ * @nr_named: named classes
  * @fail_pages: lets a test make the page allocator fail
  * @held: pages, those being allocated included
  * @peak_held: the most that @held has been
@@ -127,7 +157,10 @@ struct pool_heap {
 	size_t limit;
 	unsigned long secret;
 	struct mem_cgroup *memcg;
-	DECLARE_BITMAP(classes, POOL_NR_CLASSES);
+	struct pool_class *largest;
+	struct pool_class *by_number[POOL_NR_CLASSES];
+	spinlock_t class_lock;	/* see above */
+	unsigned int nr_named;
 #if IS_ENABLED(CONFIG_KUNIT)
 	bool (*fail_pages)(gfp_t gfp, unsigned int order);
 #endif
@@ -139,35 +172,114 @@ struct pool_heap {
 	atomic_long_t out;
 };
 
-/**
- * struct pool_slot_table - one CPU's slots for one pool
- * @slots: by class
- * @heap: the owner
+/*
+ * A page's label, in page->private, leads to its class. For the inline free, it is the per-CPU
+ * address of the class's slot if there is one. Its low bits tell the four kinds apart:
  *
- * The table is aligned to POOL_TABLE_ALIGN, so a slot's address gives both its class and the
- * table. That lets one word in struct page tell a free all that it needs to know.
+ *   0   a slot in a struct pool_slot_table, whose alignment gives the table and the number
+ *   8   the slot in a struct pool_named_slot
+ *   1   a struct pool_class with large blocks
+ *   2   the struct pool_heap of an idle page
+ */
+#define POOL_LABEL_LARGE	1UL
+#define POOL_LABEL_IDLE		2UL
+
+/**
+ * struct pool_slot_table - one CPU's slots for a pool's size classes
+ * @slots: by number
+ * @heap: the owner
  */
 struct pool_slot_table {
-	struct pool_slot slots[POOL_NR_SLOTS];
+	struct pool_slot slots[POOL_NR_SMALL];
 	struct pool_heap *heap;
 };
 
-#define POOL_TABLE_ALIGN	roundup_pow_of_two(POOL_NR_SLOTS * sizeof(struct pool_slot))
+#define POOL_TABLE_ALIGN	roundup_pow_of_two(sizeof(struct pool_slot_table))
 
-static inline struct pool_slot __percpu *pool_heap_slot(struct pool_heap *heap, unsigned int class)
+/**
+ * struct pool_named_slot - one CPU's slot for a named class
+ * @class: the owner
+ * @slot: the slot
+ */
+struct pool_named_slot {
+	struct pool_class *class;
+	struct pool_slot slot;
+} __aligned(32);
+
+static_assert(sizeof(struct pool_slot) == 16 && offsetof(struct pool_named_slot, slot) == 8);
+
+/* The top of a closed slot: a stack that is both empty and full. */
+extern void *pool_class_closed[2];
+
+static inline void pool_slot_init(struct pool_slot *slot)
 {
-	return &heap->table->slots[class];
+	*slot = (struct pool_slot){ .top = pool_class_closed, .guard = POOL_GUARD_FREE };
 }
 
-static inline unsigned int pool_slot_class(struct pool_slot __percpu *slot)
+static inline u64 pool_slot_pops(const struct pool_slot *slot)
 {
-	return (unsigned long)raw_cpu_ptr(slot) % POOL_TABLE_ALIGN / sizeof(*slot);
+	/* Its CPU may be popping, but then no answer is exact for long. */
+	return data_race((u64)slot->wraps << 32 | slot->pops);
 }
 
-/* This CPU's copy of the table that @slot is in. */
-static inline struct pool_slot_table *pool_slot_table(struct pool_slot __percpu *slot)
+static inline bool pool_slot_is_named(const struct pool_slot *slot)
 {
-	return (struct pool_slot_table *)raw_cpu_ptr(slot - pool_slot_class(slot));
+	return (unsigned long)slot % sizeof(*slot);
+}
+
+static inline unsigned long pool_slot_number(const struct pool_slot *slot)
+{
+	return (unsigned long)slot % POOL_TABLE_ALIGN / sizeof(*slot);
+}
+
+/* @slot is any CPU's copy of a class's slot. */
+static inline struct pool_class *pool_slot_class(struct pool_slot *slot)
+{
+	unsigned long number = pool_slot_number(slot);
+
+	if (pool_slot_is_named(slot))
+		return container_of(slot, struct pool_named_slot, slot)->class;
+	return ((struct pool_slot_table *)(slot - number))->heap->by_number[number];
+}
+
+/* The size of that class's blocks, with fewer loads. */
+static inline size_t pool_slot_size(struct pool_slot *slot)
+{
+	if (pool_slot_is_named(slot))
+		return pool_slot_class(slot)->size;
+	return *(&pool_tables.size_of[0] + pool_slot_number(slot));
+}
+
+static inline bool pool_class_is_named(const struct pool_class *class)
+{
+	return class->align;
+}
+
+static inline bool pool_class_is_large(const struct pool_class *class)
+{
+	return !class->slot;
+}
+
+static inline unsigned long pool_class_label(struct pool_class *class)
+{
+	return (__force unsigned long)class->slot ?: (unsigned long)class | POOL_LABEL_LARGE;
+}
+
+static inline unsigned long pool_heap_idle_label(struct pool_heap *heap)
+{
+	return (unsigned long)heap | POOL_LABEL_IDLE;
+}
+
+/* The class's bin in the arena with this @id, or NULL. */
+static inline struct pool_bin *pool_class_bin(struct pool_class *class, unsigned int id)
+{
+	return READ_ONCE(class->bins[id]);
+}
+
+/* The size class with this @number, or NULL. */
+static inline struct pool_class *pool_heap_class(struct pool_heap *heap, unsigned long number)
+{
+	return READ_ONCE(*(&heap->by_number[0] + number));
 }
 
 /* In pages. */
@@ -187,11 +299,6 @@ static inline struct pool_arena *pool_heap_arena(struct pool_heap *heap, unsigne
 	return READ_ONCE(heap->arenas[id]);
 }
 
-static inline struct pool_bin *pool_arena_bin(struct pool_arena *arena, unsigned int class)
-{
-	return arena ? READ_ONCE(arena->bins[class]) : NULL;
-}
-
 static inline struct pool_arena *pool_heap_next_arena(struct pool_heap *heap,
 						      struct pool_arena *prev)
 {
@@ -206,18 +313,20 @@ static inline struct pool_arena *pool_heap_next_arena(struct pool_heap *heap,
 /* The bin after @prev, in order of class and then of arena. */
 static inline struct pool_bin *pool_heap_next_bin(struct pool_heap *heap, struct pool_bin *prev)
 {
-	struct pool_arena *arena = prev ? prev->arena : NULL;
-	unsigned int class = prev ? prev->class : 0;
+	struct pool_class *class = prev ? prev->class : READ_ONCE(heap->largest);
+	unsigned int id = prev ? prev->arena->id + 1 : 0;
 
-	for_each_set_bit_from(class, heap->classes, POOL_NR_CLASSES) {
-		while ((arena = pool_heap_next_arena(heap, arena))) {
-			if (pool_arena_bin(arena, class))
-				return pool_arena_bin(arena, class);
+	for (; class; class = READ_ONCE(class->next), id = 0) {
+		for (; id <= POOL_ARENA_RESERVE; id++) {
+			if (pool_class_bin(class, id))
+				return pool_class_bin(class, id);
 		}
 	}
 	return NULL;
 }
 
+#define for_each_pool_class(class, heap) \
+	for (class = READ_ONCE((heap)->largest); class; class = READ_ONCE(class->next))
 #define for_each_pool_arena(arena, heap) \
 	for (arena = NULL; (arena = pool_heap_next_arena(heap, arena));)
 #define for_each_pool_bin(bin, heap) for (bin = NULL; (bin = pool_heap_next_bin(heap, bin));)
@@ -226,35 +335,42 @@ static inline struct pool_bin *pool_heap_next_bin(struct pool_heap *heap, struct
  * struct pool_place - where an address lies
  * @heap: its pool's heap
  * @page: its page
- * @class: its class, or POOL_CLASS_IDLE
+ * @class: its class, or NULL if the page is idle
+ * @mark: the page's
  */
 struct pool_place {
 	struct pool_heap *heap;
 	struct page *page;
-	unsigned int class;
+	struct pool_class *class;
+	unsigned int mark;
 };
 
 /* Returns false if @ptr is no pool's. Safe in any context. */
-static inline bool pool_place_find(const void *ptr, struct pool_place *place)
+static __always_inline bool pool_place_find(const void *ptr, struct pool_place *place)
 {
-	struct pool_slot __percpu *slot;
-	unsigned int mark;
+	unsigned long label;
 
-	if (unlikely(!pool_find_page(ptr, &place->page, &mark) ||
-		     (mark & POOL_MARK_MASK) != POOL_MARK))
+	if (unlikely(!pool_find_page(ptr, &place->page, &place->mark) ||
+		     (place->mark & POOL_MARK_MASK) != POOL_MARK))
 		return false;
 
-	slot = pool_page_slot(place->page);
-	if (unlikely(!slot))
-		return false;
-	place->class = pool_slot_class(slot);
-	place->heap = pool_slot_table(slot)->heap;
+	label = READ_ONCE(place->page->private);
+	if (label & POOL_LABEL_LARGE) {
+		place->class = (struct pool_class *)(label - POOL_LABEL_LARGE);
+	} else if (likely(label && !(label & POOL_LABEL_IDLE))) {
+		place->class = pool_slot_class(raw_cpu_ptr((struct pool_slot __percpu *)label));
+	} else {
+		place->class = NULL;
+		place->heap = (struct pool_heap *)(label & ~POOL_LABEL_IDLE);
+		return label;
+	}
+	place->heap = place->class->heap;
 	return true;
 }
 
 static inline size_t pool_place_size(const struct pool_place *place)
 {
-	return pool_class_size(place->class);
+	return place->class->size;
 }
 
 /* The start of the block that @ptr is in. */
@@ -266,18 +382,20 @@ static inline void *pool_place_block(const struct pool_place *place, const void 
 	return ptr < first ? first : (void *)ptr - (u32)(ptr - first) % size;
 }
 
-static inline unsigned int pool_page_arena_id(struct page *page)
+static inline unsigned int pool_mark_arena_id(unsigned int mark)
 {
-	if (unlikely(pool_page_mark(page) & POOL_MARK_RESERVE))
-		return POOL_ARENA_RESERVE;
-	return page_to_nid(page);
+	return unlikely(mark & POOL_MARK_RESERVE) ? POOL_ARENA_RESERVE : pool_mark_nid(mark);
 }
 
 static inline struct pool_bin *pool_place_bin(const struct pool_place *place)
 {
-	return pool_arena_bin(pool_heap_arena(place->heap, pool_page_arena_id(place->page)),
-			      place->class);
+	return pool_class_bin(place->class, pool_mark_arena_id(place->mark));
 }
+
+/* class.c */
+struct pool_class *pool_class_get(struct pool_heap *heap, unsigned int number, gfp_t gfp);
+struct pool_class *pool_class_create(struct pool_heap *heap, size_t size, size_t align);
+void pool_class_free_all(struct pool_heap *heap);
 
 /* page.c */
 void pool_page_init(void);
@@ -290,10 +408,10 @@ void pool_page_check_refs(struct pool_heap *heap, struct pool_run *run);
 void pool_page_show(int nid, long pages);
 
 /* arena.c */
-unsigned int pool_arena_chunk_pages(struct pool_heap *heap, unsigned int class);
+unsigned int pool_arena_chunk_pages(struct pool_class *class);
 struct pool_arena *pool_arena_grow(struct pool_heap *heap, int nid, unsigned int nr_runs,
 				   unsigned int run_pages, gfp_t gfp);
-struct pool_run *pool_arena_get_run(struct pool_arena *arena, unsigned int class,
+struct pool_run *pool_arena_get_run(struct pool_arena *arena, struct pool_class *class,
 				    unsigned int least, unsigned int pages);
 void pool_arena_put_runs(struct pool_arena *arena, struct hlist_head *runs);
 unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, bool may_sleep);
@@ -339,7 +457,7 @@ enum pool_fit {
 	POOL_ANY_RUN,
 };
 
-bool pool_bin_install(struct pool_bin *bin, struct pool_arena *arena, unsigned int class);
+bool pool_bin_install(struct pool_bin *bin, struct pool_arena *arena, struct pool_class *class);
 unsigned int pool_bin_run_pages(struct pool_bin *bin);
 unsigned int pool_bin_take(struct pool_bin *bin, void **end, unsigned int n, unsigned int needed,
 			   enum pool_fit fit);
@@ -410,7 +528,7 @@ struct pool_owner {
 /**
  * struct pool_tracker - a checked pool's counts of live objects
  * @in_use: their usable bytes
- * @live: by the class that they would have had in a plain pool
+ * @live: by the size class that they would have had in a plain pool
  * @owners: a hash table that only grows
  */
 struct pool_tracker {
@@ -431,7 +549,7 @@ struct pool_caller {
 
 /* track.c */
 int pool_track_init(struct pool_heap *heap);
-size_t pool_track_padded_size(struct pool_heap *heap, size_t size);
+size_t pool_track_padded_size(struct pool_heap *heap, size_t size, size_t align);
 void *pool_track_alloc(void *block, size_t size, gfp_t gfp, struct pool_caller caller);
 void *pool_track_claim(const struct pool_place *place, const void *ptr, struct pool_caller caller);
 bool pool_track_free(const struct pool_place *place, void *block);
@@ -446,13 +564,13 @@ void pool_track_end_run(struct pool_bin *bin, struct pool_run *run);
 /* The size of the block that an object of @size needs. */
 static inline size_t pool_heap_block_size(struct pool_heap *heap, size_t size)
 {
-	return heap->tracker ? pool_track_padded_size(heap, size) : size;
+	return heap->tracker ? pool_track_padded_size(heap, size, 0) : size;
 }
 
 /* owners.c */
 struct seq_file;
 unsigned int pool_owners_find(struct pool_tracker *tracker, unsigned long site);
-void pool_owners_count(struct pool_tracker *tracker, unsigned int owner, size_t usable, int change);
+void pool_owners_count(struct pool_class *class, unsigned int owner, size_t usable, int change);
 int pool_owners_show(struct pool_tracker *tracker, struct seq_file *file);
 void pool_owners_log(struct pool_heap *heap);
 

@@ -25,11 +25,16 @@ unsigned int pool_owners_find(struct pool_tracker *tracker, unsigned long site)
 }
 
 /* @change is 1 for a new object, and -1 for one that is gone. */
-void pool_owners_count(struct pool_tracker *tracker, unsigned int owner, size_t usable, int change)
+void pool_owners_count(struct pool_class *class, unsigned int owner, size_t usable, int change)
 {
+	struct pool_tracker *tracker = class->heap->tracker;
+
 	atomic_long_add(change, &tracker->owners[owner].objects);
 	atomic_long_add(change * usable, &tracker->owners[owner].bytes);
-	atomic_long_add(change, &tracker->live[pool_class_of(usable)]);
+	if (pool_class_is_named(class))
+		atomic_long_add(change, &class->tracked);
+	else
+		atomic_long_add(change, &tracker->live[pool_class_of(usable)]);
 	atomic_long_add(change * usable, &tracker->in_use);
 }
 

@@ -91,7 +91,7 @@ static void adopt(struct pool_heap *heap, struct page *page, unsigned int mark)
 	for (i = 0; i < compound_nr(page); i++)
 		page_kasan_tag_reset(page + i);
 	page_ref_add(page, POOL_RUN_REFS - 1);
-	pool_run_label(pool_run_of(page), pool_heap_slot(heap, POOL_CLASS_IDLE), mark);
+	pool_run_label(pool_run_of(page), pool_heap_idle_label(heap), mark | POOL_MARK_NO_SLOT);
 }
 
 /*
@@ -124,7 +124,8 @@ struct page *pool_page_get(struct pool_heap *heap, int nid, unsigned int nr_runs
 	pool_page_show(page_to_nid(page), pages);
 
 	mark = pool_mark_for(page_to_nid(page)) | (heap->tracker ? POOL_MARK_CHECKED : 0) |
-	       (page_is_pfmemalloc(page) ? POOL_MARK_RESERVE : 0);
+	       (page_is_pfmemalloc(page) ? POOL_MARK_RESERVE : 0) |
+	       (want_init_on_free() ? POOL_MARK_CLEAR : 0);
 	if (nr_runs > 1)
 		split_page(page, order);
 	for (i = 0; i < nr_runs; i++)
@@ -149,7 +150,7 @@ void pool_page_check_refs(struct pool_heap *heap, struct pool_run *run)
 void pool_page_disown(struct pool_heap *heap, struct pool_run *run)
 {
 	pool_page_check_refs(heap, run);
-	pool_run_label(run, NULL, UINT_MAX);
+	pool_run_label(run, 0, UINT_MAX);
 	page_ref_sub(&run->page, POOL_RUN_REFS - 1);
 }
 

@@ -3,7 +3,7 @@
  * Picking runs to be emptied. A picked run gives no block, and its mark sends each free past the
  * magazines and straight back to it. Once its last object is freed or moved, it is idle.
  *
- * Only classes up to POOL_CLASS_MAX are picked. A larger block's mark changes with no lock.
+ * Large classes are not picked, because their blocks' marks change with no lock.
  */
 
 #include "heap.h"
@@ -16,7 +16,7 @@ static void set_picked(struct pool_bin *bin, struct pool_run *run, bool picked)
 
 	__hlist_del(&run->link);
 	hlist_add_head(&run->link, &bin->runs[level]);
-	pool_run_label(run, pool_page_slot(&run->page), picked ? mark | POOL_MARK_PICKED : mark);
+	pool_run_label(run, page_private(&run->page), picked ? mark | POOL_MARK_PICKED : mark);
 	pool_bin_count_picked(bin, run, picked ? 1 : -1);
 }
 
@@ -41,7 +41,7 @@ unsigned int pool_pick_run(struct pool_bin *bin, unsigned int level, bool moved)
 	struct pool_run *run;
 	unsigned long flags;
 
-	if (bin->class >= POOL_NR_SMALL || bin->arena->id == POOL_ARENA_RESERVE ||
+	if (pool_class_is_large(bin->class) || bin->arena->id == POOL_ARENA_RESERVE ||
 	    hlist_empty(&bin->runs[level]))
 		return 0;
 
@@ -95,7 +95,7 @@ unsigned long pool_pick_gain(struct pool_heap *heap)
 		/* An estimate needs no lock. */
 		unsigned long free = data_race(bin->nr_free) * bin->size >> PAGE_SHIFT;
 
-		if (bin->class < POOL_NR_SMALL)
+		if (!pool_class_is_large(bin->class))
 			pages += round_down(free, pool_bin_run_pages(bin));
 	}
 	return pages;

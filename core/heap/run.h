@@ -24,8 +24,8 @@
  * @nr_free: length of the free list, which has no terminator
  * @bare_owner: in a checked pool, the owner of an object too large for redzones, plus 1
  *
- * Every page of a run, not only the first, has the class's per-CPU slot in page->private and a
- * mark in page->page_type. A free thus never has to look for the first page.
+ * Every page of a run, not only the first, has its class's label in page->private and a mark in
+ * page->page_type. A free thus never has to look for the first page.
  */
 struct pool_run {
 	union {
@@ -68,6 +68,11 @@ static inline unsigned int pool_mark_for(int nid)
 	return POOL_MARK | nid << POOL_MARK_NODE_SHIFT;
 }
 
+static inline int pool_mark_nid(unsigned int mark)
+{
+	return (mark & ~POOL_MARK_MASK) >> POOL_MARK_NODE_SHIFT;
+}
+
 static inline unsigned int pool_page_mark(const struct page *page)
 {
 	return READ_ONCE(page->page_type);
@@ -83,7 +88,7 @@ static inline bool pool_page_is_picked(const struct page *page)
 	return pool_page_mark(page) & POOL_MARK_PICKED;
 }
 
-/* A large block starts a page, so that page's mark can say whether the block is in use. */
+/* No other block starts in the page where a large one does, so the page's mark can be its own. */
 static inline void pool_page_set_live(struct page *page, bool live)
 {
 	unsigned int mark = pool_page_mark(page) & ~POOL_MARK_LIVE;
@@ -123,14 +128,13 @@ static inline void *pool_run_blocks(struct pool_run *run, u32 size)
 	return pool_run_start(run) + (bytes > PAGE_SIZE && bytes / 2 >= size ? bytes % size : 0);
 }
 
-/* Gives each page of @run this @slot and @mark. */
-static inline void pool_run_label(struct pool_run *run, struct pool_slot __percpu *slot,
-				  unsigned int mark)
+/* Gives each page of @run this @label and @mark. */
+static inline void pool_run_label(struct pool_run *run, unsigned long label, unsigned int mark)
 {
 	struct page *page = &run->page, *end = page + pool_run_pages(run);
 
 	for (; page != end; page++) {
-		WRITE_ONCE(page->private, (__force unsigned long)slot);
+		WRITE_ONCE(page->private, label);
 		pool_page_set_mark(page, mark);
 	}
 }

@@ -64,27 +64,29 @@ int pool_track_init(struct pool_heap *heap)
 	return heap->tracker ? 0 : -ENOMEM;
 }
 
-/* Checking mode leaves no slack for an overrun to hide in. */
-static size_t usable_for(struct pool_heap *heap, size_t size)
+/* An object's shape within its block. */
+struct layout {
+	size_t offset, usable, padded;
+};
+
+/* @align is a named class's, or 0. Checking mode leaves no slack for an overrun to hide in. */
+static struct layout layout_for(struct pool_heap *heap, size_t size, size_t align)
 {
-	return is_debug(heap) ? size : pool_class_round(size);
+	struct layout layout = { .usable = size };
+
+	if (!is_debug(heap))
+		layout.usable = align ? ALIGN(size, align) : pool_size_round(size);
+	align = align ?: pool_size_alignment(layout.usable);
+	layout.offset = ALIGN(sizeof(struct track) + MIN_REDZONE, align);
+	layout.padded = ALIGN(layout.offset + layout.usable + MIN_REDZONE, align);
+	return layout;
 }
 
-static size_t offset_for(size_t usable)
+size_t pool_track_padded_size(struct pool_heap *heap, size_t size, size_t align)
 {
-	return ALIGN(sizeof(struct track) + MIN_REDZONE, pool_class_alignment(usable));
-}
+	size_t padded = layout_for(heap, size, align).padded;
 
-static size_t padded_for(size_t usable)
-{
-	return ALIGN(offset_for(usable) + usable + MIN_REDZONE, pool_class_alignment(usable));
-}
-
-size_t pool_track_padded_size(struct pool_heap *heap, size_t size)
-{
-	size_t padded = padded_for(usable_for(heap, size));
-
-	return padded <= POOL_MAX_SIZE ? padded : size;
+	return padded <= POOL_MAX_SIZE ? padded : ALIGN(size, align ?: 1);
 }
 
 static struct pool_run *bare_run(const struct pool_place *place)
@@ -92,7 +94,7 @@ static struct pool_run *bare_run(const struct pool_place *place)
 	struct pool_run *run = pool_run_of(place->page);
 
 	/* The free list in the same word may be changing, but then the field is 0 throughout. */
-	return place->class >= POOL_NR_SMALL && data_race(run->bare_owner != 0) ? run : NULL;
+	return pool_class_is_large(place->class) && data_race(run->bare_owner != 0) ? run : NULL;
 }
 
 static u32 seal_for(const struct track *track)
@@ -196,7 +198,8 @@ static void fence_bare(struct pool_run *run, size_t size)
 
 static void initialise(void *object, size_t usable, gfp_t gfp)
 {
-	if (pool_zero_wanted(gfp))
+	/* With init_on_free, clients count on cleared memory, but here it has held redzones. */
+	if (want_init_on_alloc(gfp) || want_init_on_free())
 		memset(object, 0, usable);
 	else
 		kmsan_poison_memory(object, usable, gfp & GFP_KERNEL);
@@ -210,7 +213,7 @@ static void *alloc_bare(const struct pool_place *place, size_t size, gfp_t gfp, 
 
 	check_freed(place->heap, object, usable);
 	run->bare_owner = owner + 1;
-	pool_owners_count(place->heap->tracker, owner, usable, 1);
+	pool_owners_count(place->class, owner, usable, 1);
 	initialise(object, usable, gfp);
 	kmemleak_alloc(object, usable, 1, gfp);
 	fence_bare(run, size);
@@ -224,22 +227,24 @@ void *pool_track_alloc(void *block, size_t size, gfp_t gfp, struct pool_caller c
 	size_t usable, block_size;
 	struct pool_place place;
 	struct pool_heap *heap;
+	struct layout layout;
 	void *object;
 
 	pool_place_find(block, &place);
 	heap = place.heap;
-	usable = usable_for(heap, size);
-	if (padded_for(usable) > POOL_MAX_SIZE)
+	layout = layout_for(heap, size, place.class->align);
+	usable = layout.usable;
+	if (layout.padded > POOL_MAX_SIZE)
 		return alloc_bare(&place, size, gfp, pool_owners_find(heap->tracker, caller.site));
 
 	block_size = pool_place_size(&place);
 	check_freed(heap, track, block_size);
 
-	*track = (struct track){ .offset = offset_for(usable), .usable = usable };
+	*track = (struct track){ .offset = layout.offset, .usable = usable };
 	track->seal = seal_for(track);
 	record(heap, &track->allocated, caller);
 	WRITE_ONCE(track->state, LIVE);
-	pool_owners_count(heap->tracker, track->allocated.owner, usable, 1);
+	pool_owners_count(place.class, track->allocated.owner, usable, 1);
 
 	object = object_of(track);
 	if (is_debug(heap)) {
@@ -296,17 +301,17 @@ void *pool_track_claim(const struct pool_place *place, const void *ptr, struct p
 	return track;
 }
 
-static void forget(struct pool_heap *heap, struct track *track)
+static void forget(struct pool_class *class, struct track *track)
 {
 	if (!track->allocated.nolock)
 		kmemleak_free(object_of(track));
-	pool_owners_count(heap->tracker, track->allocated.owner, track->usable, -1);
+	pool_owners_count(class, track->allocated.owner, track->usable, -1);
 }
 
-static void forget_bare(struct pool_heap *heap, struct pool_run *run, size_t usable)
+static void forget_bare(struct pool_class *class, struct pool_run *run)
 {
 	kmemleak_free(pool_run_start(run));
-	pool_owners_count(heap->tracker, run->bare_owner - 1, usable, -1);
+	pool_owners_count(class, run->bare_owner - 1, class->size, -1);
 }
 
 /* The second half. Returns false for a bare object, which has no record to keep in quarantine. */
@@ -326,7 +331,7 @@ bool pool_track_free(const struct pool_place *place, void *block)
 	}
 
 	object = object_of(track);
-	forget(heap, track);
+	forget(place->class, track);
 	debug_check_no_locks_freed(object, track->usable);
 	if (is_debug(heap)) {
 		check_redzones(heap, track, block_size);
@@ -407,7 +412,7 @@ void pool_track_end_run(struct pool_bin *bin, struct pool_run *run)
 
 	if (run->bare_owner) {
 		pool_kasan_open(pool_run_start(run), bytes);
-		forget_bare(heap, run, block_size);
+		forget_bare(bin->class, run);
 		return;
 	}
 	for (offset = 0; offset + block_size <= bytes; offset += block_size) {
@@ -418,6 +423,6 @@ void pool_track_end_run(struct pool_bin *bin, struct pool_run *run)
 			continue;
 		if (is_debug(heap))
 			check_redzones(heap, track, block_size);
-		forget(heap, track);
+		forget(bin->class, track);
 	}
 }

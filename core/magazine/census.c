@@ -6,71 +6,74 @@
 
 #include "magazine.h"
 
-/* @blocks that are out of their runs turn out to be free. */
-static void add_cached(struct pool_census *census, unsigned int class, size_t blocks)
+/* Adds the depot's blocks to @census, and those that CPUs have from it. Returns the live ones. */
+static long count_depot(struct pool_depot *depot, struct pool_census *census)
 {
-	census->cached += blocks;
-	census->live -= blocks;
-	census->live_bytes -= blocks * pool_class_size(class);
-}
+	struct pool_bin *bin = &depot->bin;
+	struct pool_cpu_cache *cache;
+	struct pool_cpu *cpu;
+	long out, cached;
 
-static void add_allocs(struct pool_census *census, unsigned int class, u64 allocs)
-{
-	census->allocs += allocs;
-	census->alloc_bytes += allocs * pool_class_size(class);
-}
-
-static void count_cpu(struct pool_census *census, struct pool_cpu *cpu, unsigned int class,
-		      unsigned int end)
-{
-	if (!READ_ONCE(cpu->classes))
-		return;
-	spin_lock(&cpu->lock);
-	for_each_set_bit_from(class, cpu->table.heap->classes, end) {
-		add_cached(census, class, pool_cpu_count(cpu, class));
-		add_allocs(census, class, pool_cpu_pops(cpu, class));
-	}
-	spin_unlock(&cpu->lock);
-}
-
-static void count_bin(struct pool_census *census, struct pool_bin *bin)
-{
 	spin_lock(&bin->lock);
-	census->live += bin->nr_out;
-	census->live_bytes += bin->nr_out * bin->size;
-	add_cached(census, bin->class, pool_depot_of(bin)->nr_blocks);
-	add_allocs(census, bin->class, bin->allocs);
+	out = bin->nr_out;
+	cached = depot->nr_blocks + READ_ONCE(depot->quarantined);
+	census->allocs += bin->allocs;
 	census->free += bin->nr_free;
 	census->runs += bin->nr_runs;
 	census->held += bin->nr_pages << PAGE_SHIFT;
 	census->locks += bin->locks;
 	spin_unlock(&bin->lock);
+
+	for_each_pool_cpu(cpu, depot->mags) {
+		cache = READ_ONCE(depot->caches[cpu->id]);
+		if (!cache)
+			continue;
+		spin_lock(&cpu->lock);
+		cached += pool_cpu_count(cache);
+		spin_unlock(&cpu->lock);
+		census->allocs += pool_slot_pops(&cache->own_slot);
+	}
+	census->cached += cached;
+	/* In a busy pool a magazine can be counted twice, on its way from the depot to a CPU. */
+	return max(out - cached, 0L);
 }
 
-/* Sums up the classes from @first to before @end, taking each lock once. */
-void pool_census_take(struct pool_magazines *mags, unsigned int first, unsigned int end,
-		      struct pool_census *census)
+/* Adds one class to @census. */
+void pool_census_add(struct pool_magazines *mags, struct pool_class *class,
+		     struct pool_census *census)
 {
+	u64 allocs_before = census->allocs;
+	struct pool_cpu *cpu;
 	struct pool_bin *bin;
 	unsigned long flags;
-	unsigned int i;
+	unsigned int id;
+	long live = 0;
 
-	*census = (struct pool_census){};
 	spin_lock_irqsave(&mags->census_lock, flags);
-	for_each_pool_bin(bin, mags->heap) {
-		if (bin->class >= first && bin->class < end)
-			count_bin(census, bin);
+	for (id = 0; id <= POOL_ARENA_RESERVE; id++) {
+		bin = pool_class_bin(class, id);
+		if (bin)
+			live += count_depot(pool_depot_of(bin), census);
 	}
-	for_each_possible_cpu(i)
-		count_cpu(census, per_cpu_ptr(mags->cpu, i), first, end);
 	spin_unlock_irqrestore(&mags->census_lock, flags);
 
-	for (i = first; mags->quarantine && i < end; i++)
-		add_cached(census, i, pool_quarantine_count(mags, i));
+	if (!pool_class_is_large(class)) {
+		for_each_pool_cpu(cpu, mags)
+			census->allocs += pool_slot_pops(per_cpu_ptr(class->slot, cpu->id));
+	}
+	census->live += live;
+	census->live_bytes += live * class->size;
+	census->alloc_bytes += (census->allocs - allocs_before) * class->size;
+}
 
-	/* In a busy pool a magazine can be counted twice, on its way from the depot to a CPU. */
-	census->live = max(census->live, 0L);
-	census->live_bytes = max(census->live_bytes, 0L);
+/* Sums up all classes. */
+void pool_census_take(struct pool_magazines *mags, struct pool_census *census)
+{
+	struct pool_class *class;
+
+	*census = (struct pool_census){};
+	for_each_pool_class(class, mags->heap)
+		pool_census_add(mags, class, census);
 }
 
 /* The usable bytes of the live objects, given a @census of all classes. */
@@ -85,7 +88,7 @@ size_t pool_census_in_use(struct pool_magazines *mags)
 {
 	struct pool_census census;
 
-	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
+	pool_census_take(mags, &census);
 	return pool_census_usable(mags, &census);
 }
 
@@ -93,7 +96,7 @@ u64 pool_census_freed(struct pool_magazines *mags)
 {
 	struct pool_census census;
 
-	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
+	pool_census_take(mags, &census);
 	return pool_census_freed_of(&census);
 }
 

@@ -9,26 +9,29 @@
 
 /* The depot, and so the bin, of @class in @arena. Returns NULL if it cannot be made. */
 struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena *arena,
-				  unsigned int class, gfp_t gfp)
+				  struct pool_class *class, gfp_t gfp)
 {
-	struct pool_bin *bin = pool_arena_bin(arena, class);
 	struct pool_depot *depot;
+	struct pool_bin *bin;
+	size_t bytes;
 
-	if (likely(bin))
-		return pool_depot_of(bin);
 	if (!arena)
 		return NULL;
+	bin = pool_class_bin(class, arena->id);
+	if (likely(bin))
+		return pool_depot_of(bin);
 
-	depot = pool_meta_alloc(mags->heap->base, sizeof(*depot), gfp, pool_arena_nid(arena->id));
+	bytes = struct_size(depot, caches, nr_cpu_ids);
+	depot = pool_meta_alloc(mags->heap->base, bytes, gfp, pool_arena_nid(arena->id));
 	if (!depot)
 		return NULL;
 	depot->mags = mags;
-	pool_sizing_add_depot(depot, class);
+	pool_sizing_add_depot(depot, class->size);
 	if (!pool_bin_install(&depot->bin, arena, class)) {
-		pool_sizing_drop_depot(depot, class);
-		pool_meta_free(mags->heap->base, depot, sizeof(*depot));
+		pool_sizing_drop_depot(depot, class->size);
+		pool_meta_free(mags->heap->base, depot, bytes);
 	}
-	return pool_depot_of(pool_arena_bin(arena, class));
+	return pool_depot_of(pool_class_bin(class, arena->id));
 }
 
 static void push(struct pool_magazine **list, struct pool_magazine *mag)
@@ -69,10 +72,11 @@ static struct pool_magazine *withdraw(struct pool_depot *depot)
 
 /*
  * Exchanges an empty magazine, or NULL, for one with blocks in it. The result is still empty if
- * the arena has no memory left, and NULL if there is none for a magazine.
+ * the arena has no memory left, and NULL if there is none for a magazine. At least @least blocks
+ * are worth a new run.
  */
 struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_magazine *mag,
-					enum pool_fit fit)
+					enum pool_fit fit, unsigned int least)
 {
 	unsigned long flags;
 
@@ -88,7 +92,7 @@ struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_ma
 			push(&depot->empty, mag);
 		mag = withdraw(depot);
 	} else if (mag) {
-		pool_magazine_fill(depot, mag, fit);
+		pool_magazine_fill(depot, mag, fit, max(least, pool_sizing_needed(depot)));
 		pool_sizing_fetched(depot, mag->count);
 	}
 	pool_bin_unlock(&depot->bin, &flags);
@@ -179,6 +183,14 @@ static void free_empties(struct pool_depot *depot)
 		pool_magazine_free(depot, mag);
 		cond_resched();
 	}
+}
+
+/* Gives up all its magazines. May sleep. */
+void pool_depot_empty(struct pool_depot *depot)
+{
+	while (flush_one(depot, ULONG_MAX))
+		cond_resched();
+	free_empties(depot);
 }
 
 /* Frees the empty magazines of all depots. May sleep. */

@@ -48,100 +48,102 @@
 
 #include <linux/smp.h>
 
-static int cpu_nid(unsigned int id)
-{
-	return READ_ONCE(per_cpu(pool_cpu_nid, id));
-}
+/* The caches that a drain is for: those of @class and on @nid, where either may be "any". */
+struct drain {
+	struct pool_magazines *mags;
+	struct pool_class *class;
+	int nid;
+};
 
-/* Runs @step on one class of one CPU. Returns whether that leaves it with a revoked magazine. */
-bool pool_drain_class(struct pool_magazines *mags, unsigned int id, unsigned int class,
-		      pool_drain_step *step)
+/* Runs @step on one cache. Returns whether that leaves it with a revoked magazine. */
+bool pool_drain_cache(struct pool_cpu_cache *cache, pool_drain_step *step)
 {
-	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
-	struct pool_bin *bin;
+	struct pool_magazines *mags = cache->depot->mags;
+	struct pool_cpu *cpu = pool_cpu_of(cache);
 	unsigned long flags;
 	bool revoked;
 
 	spin_lock_irqsave(&mags->census_lock, flags);
 	spin_lock(&cpu->lock);
-	bin = pool_arena_bin(pool_heap_arena(mags->heap, cpu_nid(id)), class);
-	if (bin && cpu->classes)
-		step(cpu, pool_depot_of(bin));
-	revoked = test_bit(class, cpu->revoked);
+	if (cache->loaded || cache->previous)
+		step(cache);
+	revoked = cache->revoked;
 	spin_unlock(&cpu->lock);
 	spin_unlock_irqrestore(&mags->census_lock, flags);
 	return revoked;
 }
 
-/* Finds the classes of which CPU @id has a magazine. */
-static void find_classes(struct pool_magazines *mags, unsigned int id, unsigned long *found)
+static bool is_for(const struct drain *drain, struct pool_cpu_cache *cache)
 {
-	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
-	unsigned long flags;
-	unsigned int class;
+	struct pool_bin *bin = &cache->depot->bin;
 
-	bitmap_zero(found, POOL_NR_CLASSES);
-	spin_lock_irqsave(&cpu->lock, flags);
-	if (cpu->classes) {
-		for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES) {
-			if (cpu->classes[class].loaded || cpu->classes[class].previous)
-				__set_bit(class, found);
-		}
-	}
-	spin_unlock_irqrestore(&cpu->lock, flags);
+	return (cache->loaded || cache->previous) &&
+	       (!drain->class || drain->class == bin->class) &&
+	       (drain->nid == NUMA_NO_NODE || drain->nid == bin->arena->id);
 }
 
-static bool drain_classes(struct pool_magazines *mags, unsigned int id, pool_drain_step *step)
+/* The cache after @prev that has work for @drain. The lock waits out a load that is under way. */
+static struct pool_cpu_cache *next_cache(const struct drain *drain, struct pool_cpu *cpu,
+					 struct pool_cpu_cache *prev)
 {
-	DECLARE_BITMAP(classes, POOL_NR_CLASSES);
-	bool revoked = false;
-	unsigned int class;
+	struct pool_cpu_cache *cache;
+	unsigned long flags;
 
-	find_classes(mags, id, classes);
-	for_each_set_bit(class, classes, POOL_NR_CLASSES)
-		revoked |= pool_drain_class(mags, id, class, step);
+	spin_lock_irqsave(&cpu->lock, flags);
+	cache = prev ? prev->next : cpu->caches;
+	while (cache && !is_for(drain, cache))
+		cache = cache->next;
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	return cache;
+}
+
+static bool drain_caches(const struct drain *drain, unsigned int id, pool_drain_step *step)
+{
+	struct pool_cpu *cpu = per_cpu_ptr(drain->mags->cpu, id);
+	struct pool_cpu_cache *cache = NULL;
+	bool revoked = false;
+
+	while ((cache = next_cache(drain, cpu, cache)))
+		revoked |= pool_drain_cache(cache, step);
 	return revoked;
 }
 
 /* With a load and a store instead of xchg(), a pop between the two would be forgotten. */
-static void close_slot(struct pool_cpu *cpu, unsigned int class)
+static void close_slot(struct pool_cpu_cache *cache)
 {
-	pool_magazine_note_top(cpu->classes[class].loaded,
-			       xchg(&cpu->table.slots[class].top, pool_cpu_closed));
+	pool_magazine_note_top(cache->loaded, xchg(&pool_cpu_slot(cache)->top, pool_class_closed));
 }
 
 /* No slot points into the previous magazine, so that one can go at once. */
-static void revoke(struct pool_cpu *cpu, struct pool_depot *depot)
+static void revoke(struct pool_cpu_cache *cache)
 {
-	unsigned int class = depot->bin.class;
-
-	pool_magazine_discard(depot, &cpu->classes[class].previous);
-	if (cpu->classes[class].loaded && !__test_and_set_bit(class, cpu->revoked))
-		close_slot(cpu, class);
+	pool_magazine_discard(cache->depot, &cache->previous);
+	if (cache->loaded && !cache->revoked) {
+		WRITE_ONCE(cache->revoked, true);
+		close_slot(cache);
+	}
 }
 
 /* The second look, after the wait. */
-static void discard_revoked(struct pool_cpu *cpu, struct pool_depot *depot)
+static void discard_revoked(struct pool_cpu_cache *cache)
 {
-	unsigned int class = depot->bin.class;
-
-	if (!test_bit(class, cpu->revoked))
+	if (!cache->revoked)
 		return;
-	if (unlikely(READ_ONCE(cpu->table.slots[class].top) != pool_cpu_closed)) {
-		close_slot(cpu, class);
+	if (unlikely(READ_ONCE(pool_cpu_slot(cache)->top) != pool_class_closed)) {
+		close_slot(cache);
 		return;
 	}
-	pool_magazine_discard(depot, &cpu->classes[class].loaded);
-	__clear_bit(class, cpu->revoked);
+	pool_magazine_discard(cache->depot, &cache->loaded);
+	WRITE_ONCE(cache->revoked, false);
 }
 
 /* A step for the caller's own CPU, which needs no wait. It may have migrated, or interrupted. */
-void pool_drain_own(struct pool_cpu *cpu, struct pool_depot *depot)
+void pool_drain_own(struct pool_cpu_cache *cache)
 {
-	if (pool_cpu_is_mine(cpu))
-		pool_cpu_empty(cpu, depot);
+	if (pool_cpu_is_mine(cache))
+		pool_cpu_empty(cache);
 	else
-		pool_magazine_discard(depot, &cpu->classes[depot->bin.class].previous);
+		pool_magazine_discard(cache->depot, &cache->previous);
 }
 
 struct visit {
@@ -150,37 +152,54 @@ struct visit {
 };
 
 /*
- * The IPI. It needs no lock: the owner changes a revoked class only by closing its slot, and the
+ * The IPI. It needs no lock: the owner changes a revoked cache only by closing its slot, and the
  * one other writer is waiting for this call to return.
  */
 static void close_revoked(void *info)
 {
 	struct visit *visit = info;
-	struct pool_cpu *cpu = this_cpu_ptr(visit->mags->cpu);
-	unsigned int class;
+	struct pool_cpu_cache *cache;
 
-	visit->busy = raw_cpu_read(pool_guard.busy);
-	if (visit->busy)
-		return;
-	for (class = 0; class < POOL_NR_CLASSES; class++) {
-		if (test_bit(class, cpu->revoked))
-			close_slot(cpu, class);
+	visit->busy = false;
+	for_each_pool_cpu_cache(cache, this_cpu_ptr(visit->mags->cpu)) {
+		if (!READ_ONCE(cache->revoked))
+			continue;
+		if (READ_ONCE(pool_cpu_slot(cache)->guard) == POOL_GUARD_FREE)
+			close_slot(cache);
+		else
+			visit->busy = true;
 	}
 }
 
-static void drain_cpu(struct pool_magazines *mags, unsigned int id)
+static void drain_cpu(const struct drain *drain, unsigned int id)
 {
-	struct visit visit = { .mags = mags };
+	struct visit visit = { .mags = drain->mags };
 	pool_drain_step *step;
 
 	/* The CPU that we are on needs no IPI. If we migrate, that leaves more for the loop. */
 	if (id == raw_smp_processor_id())
-		drain_classes(mags, id, pool_drain_own);
-	for (step = revoke; drain_classes(mags, id, step); step = discard_revoked) {
+		drain_caches(drain, id, pool_drain_own);
+	for (step = revoke; drain_caches(drain, id, step); step = discard_revoked) {
 		/* The call fails for an offline CPU, which is in no push or pop. */
 		while (!smp_call_function_single(id, close_revoked, &visit, true) && visit.busy)
 			cond_resched();
 	}
+}
+
+/* The first cache from @cache on that has from 1 to @most blocks, and in *@blocks how many. */
+static struct pool_cpu_cache *next_within(struct pool_cpu_cache *cache, size_t most, size_t *blocks)
+{
+	struct pool_cpu *cpu = pool_cpu_of(cache);
+	unsigned long flags;
+
+	spin_lock_irqsave(&cpu->lock, flags);
+	for (; cache; cache = cache->next) {
+		*blocks = pool_cpu_count(cache);
+		if (*blocks && *blocks <= most)
+			break;
+	}
+	spin_unlock_irqrestore(&cpu->lock, flags);
+	return cache;
 }
 
 /*
@@ -189,80 +208,82 @@ static void drain_cpu(struct pool_magazines *mags, unsigned int id)
  */
 static void drain_this_cpu(struct pool_magazines *mags)
 {
-	unsigned int id = raw_smp_processor_id(), class = POOL_NR_CLASSES, next;
-	struct pool_cpu *cpu = per_cpu_ptr(mags->cpu, id);
-	unsigned long budget = POOL_ATOMIC_BLOCKS, blocks, flags;
-	DECLARE_BITMAP(classes, POOL_NR_CLASSES);
+	struct pool_cpu_cache *cache = READ_ONCE(raw_cpu_ptr(mags->cpu)->caches);
+	size_t budget = POOL_ATOMIC_BLOCKS, blocks;
 
-	find_classes(mags, id, classes);
-	for (; budget && (next = find_last_bit(classes, class)) < class; class = next) {
-		spin_lock_irqsave(&cpu->lock, flags);
-		blocks = pool_cpu_count(cpu, next);
-		spin_unlock_irqrestore(&cpu->lock, flags);
-		if (blocks && blocks <= budget) {
-			pool_drain_class(mags, id, next, pool_drain_own);
-			budget = pool_excess(budget, blocks + POOL_ATOMIC_BLOCKS / 8);
-		}
+	while (budget && cache && (cache = next_within(cache, budget, &blocks))) {
+		pool_drain_cache(cache, pool_drain_own);
+		budget = pool_excess(budget, blocks + POOL_ATOMIC_BLOCKS / 8);
+		cache = READ_ONCE(cache->next);
 	}
 }
 
 /* The wait and the second look, for CPUs that get no IPI. A slot that reopens is left to decay. */
-static void finish_quietly(struct pool_magazines *mags)
+static void finish_quietly(const struct drain *drain)
 {
 	unsigned int id;
 
 	synchronize_rcu();
 	for_each_possible_cpu(id)
-		drain_classes(mags, id, discard_revoked);
-	mags->revoked_at = start_poll_synchronize_rcu();
+		drain_caches(drain, id, discard_revoked);
+	drain->mags->revoked_at = start_poll_synchronize_rcu();
 }
 
-/* Drains the CPUs within @reach that keep blocks of NUMA node @nid, or of any. */
-void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid)
+static void drain_cpus(const struct drain *drain, enum pool_reach reach)
 {
 	bool revoked = false;
 	unsigned int id;
 
-	if (reach == POOL_THIS_CPU) {
-		drain_this_cpu(mags);
-		return;
-	}
-
-	lockdep_assert_held(&mags->drain_mutex);
+	lockdep_assert_held(&drain->mags->drain_mutex);
 	for_each_possible_cpu(id) {
-		if (nid != NUMA_NO_NODE && nid != cpu_nid(id))
-			continue;
 		if (reach == POOL_ALL_CPUS || !cpu_online(id) ||
 		    (reach != POOL_OFFLINE_CPUS &&
 		     (id == raw_smp_processor_id() || !pool_work_is_isolated(id))))
-			drain_cpu(mags, id);
+			drain_cpu(drain, id);
 		else if (reach == POOL_QUIETLY)
-			revoked |= drain_classes(mags, id, revoke);
+			revoked |= drain_caches(drain, id, revoke);
 		cond_resched();
 	}
 	if (revoked)
-		finish_quietly(mags);
+		finish_quietly(drain);
+}
+
+/* Drains the CPUs within @reach of their blocks of NUMA node @nid, or of any. */
+void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid)
+{
+	if (reach == POOL_THIS_CPU)
+		drain_this_cpu(mags);
+	else
+		drain_cpus(&(struct drain){ .mags = mags, .nid = nid }, reach);
+}
+
+/* Drains every CPU of @class. */
+void pool_drain_class(struct pool_magazines *mags, struct pool_class *class)
+{
+	struct drain drain = { .mags = mags, .class = class, .nid = NUMA_NO_NODE };
+
+	drain_cpus(&drain, POOL_ALL_CPUS);
 }
 
 /* A slot is unused if neither its count of pops nor its length has changed since the last decay. */
-static void revoke_if_unused(struct pool_cpu *cpu, struct pool_depot *depot)
+static void revoke_if_unused(struct pool_cpu_cache *cache)
 {
-	unsigned int class = depot->bin.class;
-	struct pool_magazine *mag = cpu->classes[class].loaded;
-	u16 digest = pool_cpu_pops(cpu, class) * 1021 + pool_cpu_count(cpu, class);
+	u16 digest = pool_slot_pops(pool_cpu_slot(cache)) * 1021 + pool_cpu_count(cache);
+	struct pool_magazine *mag = cache->loaded;
 
 	if (mag && mag->seen != digest) {
 		mag->seen = digest;
 		return;
 	}
-	if (mag && !test_bit(class, cpu->revoked))
-		pool_depot_note_unused(depot, mag->capacity);
-	revoke(cpu, depot);
+	if (mag && !cache->revoked)
+		pool_depot_note_unused(cache->depot, mag->capacity);
+	revoke(cache);
 }
 
 /* Frees the magazines that the last call revoked, and revokes those unused since then. */
 void pool_drain_unused(struct pool_magazines *mags)
 {
+	struct drain drain = { .mags = mags, .nid = NUMA_NO_NODE };
 	bool revoked = false;
 	unsigned int id;
 
@@ -271,8 +292,8 @@ void pool_drain_unused(struct pool_magazines *mags)
 		return;
 
 	for_each_possible_cpu(id) {
-		drain_classes(mags, id, discard_revoked);
-		revoked |= drain_classes(mags, id, revoke_if_unused);
+		drain_caches(&drain, id, discard_revoked);
+		revoked |= drain_caches(&drain, id, revoke_if_unused);
 		cond_resched();
 	}
 	mags->revoked_at = revoked ? start_poll_synchronize_rcu() : get_completed_synchronize_rcu();

@@ -65,7 +65,7 @@ struct pool_magazine *pool_magazine_new(struct pool_depot *depot, bool essential
 	unsigned int capacity = pool_sizing_capacity(depot);
 	struct pool_magazine *mag;
 
-	if (!pool_sizing_allows_magazines(depot->mags, depot->bin.class) ||
+	if (!pool_sizing_allows_magazines(depot->mags, depot->bin.size) ||
 	    (!essential && !pool_sizing_may_add(depot->mags, capacity * depot->bin.size)))
 		return NULL;
 	mag = kmem_cache_alloc(slab_for(capacity), POOL_GFP_MAGAZINE);
@@ -85,12 +85,13 @@ void pool_magazine_free(struct pool_depot *depot, struct pool_magazine *mag)
 	kmem_cache_free(slab_for(mag->capacity), mag);
 }
 
-/* Fills the empty @mag from the runs, as far as they have blocks. */
-void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit)
+/* Fills the empty @mag from the runs, as pool_bin_take() does. */
+void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit,
+			unsigned int needed)
 {
 	void **blocks = mag->blocks + 1;
 	unsigned int got = pool_bin_take(&depot->bin, blocks + mag->capacity, mag->capacity,
-					 pool_sizing_needed(depot), fit);
+					 needed, fit);
 
 	if (got < mag->capacity)
 		memmove(blocks, blocks + mag->capacity - got, got * sizeof(*blocks));

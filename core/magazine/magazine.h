@@ -6,7 +6,7 @@
  *   sizing.c      how many free blocks a class may keep here
  *   magazine.c    a magazine: an array of free blocks
  *   depot.c       the full magazines of one class in one arena
- *   cpu.c         a CPU's own two magazines for each class
+ *   cpu.c         a CPU's own two magazines for each depot
  *   drain.c       taking those away again
  *   shed.c        giving some up before the pool grows
  *   quarantine.c  delayed reuse in a checked pool
@@ -67,6 +67,8 @@ struct pool_sizing {
  * @empty: the magazines that CPUs gave in exchange for those
  * @nr_blocks: blocks in @full
  * @low: the lowest @nr_blocks since the last decay
+ * @quarantined: its blocks in the quarantine, under that one's lock
+ * @caches: by CPU; each made by its CPU on first use
  */
 struct pool_depot {
 	struct pool_bin bin;
@@ -76,36 +78,58 @@ struct pool_depot {
 	struct pool_magazine *empty;
 	unsigned int nr_blocks;
 	unsigned int low;
+	unsigned int quarantined;
+	struct pool_cpu_cache *caches[];
 };
 
 /**
- * struct pool_cpu_class - one CPU's magazines for one class
- * @loaded: the one that the slot points into, unless the slot is closed
+ * struct pool_cpu_cache - one CPU's magazines for one depot
+ * @own_slot: used in place of the class's slot if the blocks are large, or of another node
+ * @depot: the depot
+ * @next: the CPU's next cache, largest blocks first
+ * @loaded: the magazine that the slot points into, unless the slot is closed
  * @previous: a second, so that calls that go to and fro at the edge of the first stay on the CPU
+ * @half: the middle of @loaded
+ * @id: the CPU, whose lock covers the rest
+ * @revoked: another CPU has closed the slot, to take @loaded
+ *
+ * It lasts as long as its pool, so the list can be walked with no lock.
  */
-struct pool_cpu_class {
+struct pool_cpu_cache {
+	struct pool_slot own_slot;
+	struct pool_depot *depot;
+	struct pool_cpu_cache *next;
 	struct pool_magazine *loaded;
 	struct pool_magazine *previous;
+	void **half;
+	unsigned int id;
+	bool revoked;
 };
 
 /**
  * struct pool_cpu - one CPU's state for one pool
- * @table: the slots, which the inline paths use under the CPU's pool_guard
- * @mags: the owner
- * @lock: covers the next three
- * @classes: the magazines behind the slots; made on first use
+ * @table: the slots of the size classes
+ * @lock: covers @caches, each of them, and @allocs_judged
+ * @id: the CPU
+ * @caches: its first cache
  * @allocs_judged: how many of the slots' pops have gone to show that blocks were unused
- * @revoked: classes whose slot another CPU has closed, to take the loaded magazine
- * @wanted: classes that pool_alloc_nolock() has run out of
+ * @next: the next CPU that has a cache
+ * @detour_nid: the node that gave memory when this CPU's own had none
+ * @detours_left: how many more allocations go straight there
+ * @wanted: size classes that pool_alloc_nolock() is running out of
  * @refill: loads those
+ *
+ * Every pool has one for each possible CPU, so it is kept under 1 KiB.
  */
 struct pool_cpu {
 	struct pool_slot_table table;
-	struct pool_magazines *mags;
 	spinlock_t lock;	/* see above */
-	struct pool_cpu_class *classes;
+	unsigned int id;
+	struct pool_cpu_cache *caches;
 	unsigned long allocs_judged;
-	DECLARE_BITMAP(revoked, POOL_NR_CLASSES);
+	struct pool_cpu *next;
+	int detour_nid;
+	int detours_left;
 	DECLARE_BITMAP(wanted, POOL_NR_CLASSES);
 	struct irq_work refill;
 };
@@ -116,7 +140,8 @@ struct pool_cpu {
  * @cpu: per-CPU state
  * @quarantine: NULL unless the pool is checked
  * @budget: the most that @capacity may be
- * @nr_cpus: CPUs that have had a magazine
+ * @first_cpu: the head of the list of CPUs that have a cache
+ * @nr_cpus: its length
  * @weights: the sum of the depots' claims on the budget
  * @capacity: bytes of blocks that all magazines could hold
  * @in_depots: bytes of the blocks in depots
@@ -129,6 +154,7 @@ struct pool_magazines {
 	struct pool_cpu __percpu *cpu;
 	struct pool_quarantine *quarantine;
 	size_t budget;
+	struct pool_cpu *first_cpu;
 	atomic_t nr_cpus;
 	atomic_t weights;
 
@@ -145,10 +171,10 @@ static inline struct pool_depot *pool_depot_of(struct pool_bin *bin)
 }
 
 /* sizing.c */
-void pool_sizing_add_depot(struct pool_depot *depot, unsigned int class);
-void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class);
+void pool_sizing_add_depot(struct pool_depot *depot, unsigned int size);
+void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int size);
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit);
-bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class);
+bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int size);
 bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes);
 unsigned int pool_sizing_capacity(struct pool_depot *depot);
 unsigned int pool_sizing_needed(struct pool_depot *depot);
@@ -167,18 +193,20 @@ int pool_magazine_init(void);
 void pool_magazine_exit(void);
 struct pool_magazine *pool_magazine_new(struct pool_depot *depot, bool essential);
 void pool_magazine_free(struct pool_depot *depot, struct pool_magazine *mag);
-void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit);
+void pool_magazine_fill(struct pool_depot *depot, struct pool_magazine *mag, enum pool_fit fit,
+			unsigned int needed);
 void pool_magazine_empty(struct pool_depot *depot, struct pool_magazine *mag);
 void pool_magazine_discard(struct pool_depot *depot, struct pool_magazine **mag);
 void pool_magazine_keep_newest(struct pool_depot *depot, struct pool_magazine *mag);
 
 /* depot.c */
 struct pool_depot *pool_depot_get(struct pool_magazines *mags, struct pool_arena *arena,
-				  unsigned int class, gfp_t gfp);
+				  struct pool_class *class, gfp_t gfp);
 struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_magazine *mag,
-					enum pool_fit fit);
+					enum pool_fit fit, unsigned int least);
 struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_magazine *mag);
 bool pool_depot_flush(struct pool_magazines *mags, int nid, unsigned long goal, bool may_sleep);
+void pool_depot_empty(struct pool_depot *depot);
 void pool_depot_free_empties(struct pool_magazines *mags);
 void pool_depot_note_unused(struct pool_depot *depot, unsigned int blocks);
 void pool_depot_decay(struct pool_depot *depot);
@@ -191,51 +219,157 @@ static inline bool pool_depot_has_free(struct pool_depot *depot)
 }
 
 /* cpu.c */
-/* The top of a closed slot: a stack that is both empty and full. */
-extern void *pool_cpu_closed[2];
 DECLARE_PER_CPU(int, pool_cpu_nid);
 DECLARE_PER_CPU(bool, pool_cpu_changes_nid);
 
-void pool_cpu_close_slots(struct pool_slot *slots, unsigned int count);
+/* How many allocations a CPU takes from another node before it tries its own again. */
+#define POOL_DETOURS		1024
+
 int pool_cpu_init(struct pool_magazines *mags, struct pool_heap *heap,
 		  void (*refill)(struct irq_work *work));
 void pool_cpu_exit(struct pool_magazines *mags);
-size_t pool_cpu_count(struct pool_cpu *cpu, unsigned int class);
+size_t pool_cpu_count(struct pool_cpu_cache *cache);
 bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block);
-bool pool_cpu_swap(struct pool_slot __percpu *slot, const void *block);
-bool pool_cpu_needs_load(struct pool_magazines *mags, unsigned int class);
-bool pool_cpu_push(const struct pool_place *place, void *block);
+bool pool_cpu_top_up(struct pool_depot *depot, enum pool_fit fit);
+bool pool_cpu_swap(struct pool_class *class, int nid, const void *block);
 bool pool_cpu_free(const struct pool_place *place, void *block);
 bool pool_cpu_has_newest(const struct pool_place *place, const void *block);
 bool pool_cpu_had_newest(const struct pool_place *place, const void *block);
-void pool_cpu_keep_newest(struct pool_cpu *cpu, struct pool_depot *depot);
-void pool_cpu_empty(struct pool_cpu *cpu, struct pool_depot *depot);
+void pool_cpu_keep_newest(struct pool_cpu_cache *cache);
+void pool_cpu_empty(struct pool_cpu_cache *cache);
 
-static inline struct pool_cpu *pool_cpu_of(struct pool_slot __percpu *slot)
+#define for_each_pool_cpu(cpu, mags) for (cpu = READ_ONCE((mags)->first_cpu); cpu; cpu = cpu->next)
+#define for_each_pool_cpu_cache(cache, cpu) \
+	for (cache = READ_ONCE((cpu)->caches); cache; cache = READ_ONCE(cache->next))
+
+static inline struct pool_cpu *pool_cpu_of(struct pool_cpu_cache *cache)
 {
-	return container_of(pool_slot_table(slot), struct pool_cpu, table);
+	return per_cpu_ptr(cache->depot->mags->cpu, cache->id);
 }
 
-static inline u64 pool_cpu_pops(struct pool_cpu *cpu, unsigned int class)
+/* The slot that points into the cache's loaded magazine. */
+static inline struct pool_slot *pool_cpu_slot(struct pool_cpu_cache *cache)
 {
-	/* The CPU may be popping, but then no answer is exact for long. */
-	return data_race(cpu->table.slots[class].allocs);
+	struct pool_bin *bin = &cache->depot->bin;
+
+	if (pool_class_is_large(bin->class) ||
+	    bin->arena->id != READ_ONCE(per_cpu(pool_cpu_nid, cache->id)))
+		return &cache->own_slot;
+	return per_cpu_ptr(bin->class->slot, cache->id);
+}
+
+/* This CPU's cache for @class in the arena with this @id, or NULL. */
+static __always_inline struct pool_cpu_cache *pool_cpu_cache(struct pool_class *class,
+							     unsigned int id)
+{
+	struct pool_bin *bin = pool_class_bin(class, id);
+
+	return bin ? READ_ONCE(pool_depot_of(bin)->caches[raw_smp_processor_id()]) : NULL;
+}
+
+/* The same cache's slot, or NULL. Needs preemption off. */
+static __always_inline struct pool_slot *pool_cpu_find_slot(struct pool_class *class,
+							    unsigned int id)
+{
+	struct pool_cpu_cache *cache;
+
+	if (!pool_class_is_large(class) && id == this_cpu_read(pool_cpu_nid))
+		return raw_cpu_ptr(class->slot);
+	cache = pool_cpu_cache(class, id);
+	return cache ? &cache->own_slot : NULL;
+}
+
+/* The inline pop, for any class and node. Safe in any context. */
+static __always_inline bool pool_cpu_pop(struct pool_class *class, int nid, void **block)
+{
+	struct pool_slot *slot;
+	bool popped;
+
+	preempt_disable();
+	slot = pool_cpu_find_slot(class, nid);
+	popped = slot && pool_slot_pop(slot, block);
+	preempt_enable();
+	return popped;
+}
+
+/* The same from either of this CPU's magazines, which may take its lock. */
+static __always_inline bool pool_cpu_take(struct pool_class *class, int nid, void **block)
+{
+	do {
+		if (likely(pool_cpu_pop(class, nid, block)))
+			return true;
+	} while (pool_cpu_swap(class, nid, NULL));
+	return false;
+}
+
+/* The inline push, for any block. Safe in any context. */
+static __always_inline bool pool_cpu_push(const struct pool_place *place, const void *block)
+{
+	struct pool_slot *slot;
+	bool pushed;
+
+	preempt_disable();
+	slot = pool_cpu_find_slot(place->class, pool_mark_arena_id(place->mark));
+	pushed = slot && !pool_page_is_picked(place->page) && pool_slot_push(slot, block);
+	preempt_enable();
+	return pushed;
+}
+
+/* Is half of this CPU's loaded magazine gone, or has it none? Safe in any context. */
+static __always_inline bool pool_cpu_is_low(struct pool_class *class, int nid)
+{
+	struct pool_cpu_cache *cache;
+	void **top = pool_class_closed;
+	bool low;
+
+	preempt_disable();
+	cache = pool_cpu_cache(class, nid);
+	if (cache)
+		top = READ_ONCE(pool_cpu_find_slot(class, nid)->top);
+	low = top == pool_class_closed || top <= READ_ONCE(cache->half);
+	preempt_enable();
+	return low;
+}
+
+/* The node that an allocation on this CPU should try first. */
+static __always_inline int pool_cpu_source(struct pool_magazines *mags, gfp_t gfp)
+{
+	if (IS_ENABLED(CONFIG_NUMA) && unlikely(this_cpu_read(mags->cpu->detours_left) > 0) &&
+	    !(gfp & __GFP_THISNODE))
+		return this_cpu_read(mags->cpu->detour_nid);
+	return this_cpu_read(pool_cpu_nid);
+}
+
+/* An allocation has been served by what pool_cpu_source() returned. */
+static __always_inline void pool_cpu_used_source(struct pool_magazines *mags, int nid)
+{
+	if (IS_ENABLED(CONFIG_NUMA) && unlikely(nid != this_cpu_read(pool_cpu_nid)))
+		this_cpu_dec(mags->cpu->detours_left);
+}
+
+/* The node that was tried first is full. Asking it again for each block would be very slow. */
+static inline void pool_cpu_detour(struct pool_magazines *mags, int nid)
+{
+	this_cpu_write(mags->cpu->detour_nid, nid);
+	this_cpu_write(mags->cpu->detours_left,
+		       nid == this_cpu_read(pool_cpu_nid) ? 0 : POOL_DETOURS);
 }
 
 /*
- * May the caller change @cpu's slots? It must be running on that CPU, and must not have
- * interrupted a push or pop. The lock pins it there, so the answer holds until it unlocks.
+ * May the caller change the cache's slot? It must be running on that CPU, and must not have
+ * interrupted a push or pop there. The lock pins it, so the answer holds until it unlocks.
  */
-static inline bool pool_cpu_is_mine(struct pool_cpu *cpu)
+static inline bool pool_cpu_is_mine(struct pool_cpu_cache *cache)
 {
-	lockdep_assert_held(&cpu->lock);
-	return cpu == raw_cpu_ptr(cpu->mags->cpu) && !raw_cpu_read(pool_guard.busy);
+	lockdep_assert_held(&pool_cpu_of(cache)->lock);
+	return cache->id == raw_smp_processor_id() &&
+	       READ_ONCE(pool_cpu_slot(cache)->guard) == POOL_GUARD_FREE;
 }
 
 /* A slot that pointed at @top in @mag has just been pointed elsewhere. Record the count. */
 static inline void pool_magazine_note_top(struct pool_magazine *mag, void **top)
 {
-	if (top != pool_cpu_closed)
+	if (top != pool_class_closed)
 		WRITE_ONCE(mag->count, top - mag->blocks);
 }
 
@@ -249,17 +383,17 @@ enum pool_reach {
 	POOL_ALL_CPUS,
 };
 
-/* One step of a drain, on one class of one CPU, with that CPU's lock held. */
-typedef void pool_drain_step(struct pool_cpu *cpu, struct pool_depot *depot);
+/* One step of a drain, on one cache, with its CPU's lock held. */
+typedef void pool_drain_step(struct pool_cpu_cache *cache);
 
-bool pool_drain_class(struct pool_magazines *mags, unsigned int id, unsigned int class,
-		      pool_drain_step *step);
+bool pool_drain_cache(struct pool_cpu_cache *cache, pool_drain_step *step);
 pool_drain_step pool_drain_own;
 void pool_drain_cpus(struct pool_magazines *mags, enum pool_reach reach, int nid);
+void pool_drain_class(struct pool_magazines *mags, struct pool_class *class);
 void pool_drain_unused(struct pool_magazines *mags);
 
 /* shed.c */
-bool pool_shed(struct pool_magazines *mags, unsigned int needy);
+bool pool_shed(struct pool_magazines *mags, struct pool_class *needy);
 
 /* quarantine.c */
 int pool_quarantine_init(struct pool_magazines *mags);
@@ -268,7 +402,6 @@ void pool_quarantine_flush(struct pool_magazines *mags);
 void pool_quarantine_decay(struct pool_magazines *mags);
 void pool_quarantine_check_bins(struct pool_magazines *mags);
 size_t pool_quarantine_bytes(struct pool_magazines *mags);
-unsigned int pool_quarantine_count(struct pool_magazines *mags, unsigned int class);
 
 /* census.c */
 /**
@@ -290,8 +423,9 @@ struct pool_census {
 	u64 allocs, alloc_bytes, locks;
 };
 
-void pool_census_take(struct pool_magazines *mags, unsigned int first, unsigned int end,
-		      struct pool_census *census);
+void pool_census_add(struct pool_magazines *mags, struct pool_class *class,
+		     struct pool_census *census);
+void pool_census_take(struct pool_magazines *mags, struct pool_census *census);
 size_t pool_census_usable(struct pool_magazines *mags, const struct pool_census *census);
 size_t pool_census_in_use(struct pool_magazines *mags);
 u64 pool_census_freed(struct pool_magazines *mags);

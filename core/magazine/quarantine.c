@@ -19,7 +19,6 @@
  * @oldest: index in @blocks
  * @count: entries in @blocks
  * @bytes: their size
- * @by_class: their classes
  * @active: a block was added since the last decay
  */
 struct pool_quarantine {
@@ -28,7 +27,6 @@ struct pool_quarantine {
 	unsigned int oldest;
 	unsigned int count;
 	size_t bytes;
-	unsigned int by_class[POOL_NR_CLASSES];
 	bool active;
 };
 
@@ -50,11 +48,6 @@ size_t pool_quarantine_bytes(struct pool_magazines *mags)
 	return mags->quarantine ? READ_ONCE(mags->quarantine->bytes) : 0;
 }
 
-unsigned int pool_quarantine_count(struct pool_magazines *mags, unsigned int class)
-{
-	return mags->quarantine ? READ_ONCE(mags->quarantine->by_class[class]) : 0;
-}
-
 static size_t most_bytes(struct pool_heap *heap)
 {
 	if (pool_is_dead(heap->base))
@@ -64,9 +57,11 @@ static size_t most_bytes(struct pool_heap *heap)
 
 static void count(struct pool_quarantine *ring, const struct pool_place *place, int change)
 {
+	struct pool_depot *depot = pool_depot_of(pool_place_bin(place));
+
 	lockdep_assert_held(&ring->lock);
 	ring->count += change;
-	WRITE_ONCE(ring->by_class[place->class], ring->by_class[place->class] + change);
+	WRITE_ONCE(depot->quarantined, depot->quarantined + change);
 	WRITE_ONCE(ring->bytes, ring->bytes + change * pool_place_size(place));
 }
 

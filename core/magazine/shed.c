@@ -9,35 +9,35 @@
 /* Smaller blocks seldom empty a run. */
 #define MIN_SIZE	256
 
-static void discard_older(struct pool_cpu *cpu, struct pool_depot *depot)
+static void discard_older(struct pool_cpu_cache *cache)
 {
-	unsigned int class = depot->bin.class, blocks = pool_cpu_count(cpu, class);
+	unsigned int blocks = pool_cpu_count(cache);
 
-	if (class >= POOL_NR_SMALL && blocks)
-		pool_drain_own(cpu, depot);
-	else if (blocks > 1 && pool_cpu_is_mine(cpu) && !test_bit(class, cpu->revoked))
-		pool_cpu_keep_newest(cpu, depot);
+	if (pool_class_is_large(cache->depot->bin.class) && blocks)
+		pool_drain_own(cache);
+	else if (blocks > 1 && pool_cpu_is_mine(cache) && !cache->revoked)
+		pool_cpu_keep_newest(cache);
 	else
 		return;
-	pool_depot_note_unused(depot, blocks);
+	pool_depot_note_unused(cache->depot, blocks);
 }
 
-static bool is_worth_shedding(unsigned int class, unsigned int needy)
+static bool is_worth_shedding(struct pool_cpu_cache *cache, struct pool_class *needy)
 {
-	return class != needy && pool_class_size(class) >= MIN_SIZE;
+	return cache->depot->bin.class != needy && cache->depot->bin.size >= MIN_SIZE;
 }
 
-static bool has_unused(struct pool_cpu *cpu, unsigned int needy)
+static bool has_unused(struct pool_cpu *cpu, struct pool_class *needy)
 {
 	unsigned long allocs = 0, blocks = 0, flags;
-	unsigned int class;
+	struct pool_cpu_cache *cache;
 	bool unused;
 
 	spin_lock_irqsave(&cpu->lock, flags);
-	for_each_set_bit(class, cpu->table.heap->classes, POOL_NR_CLASSES) {
-		allocs += pool_cpu_pops(cpu, class);
-		if (is_worth_shedding(class, needy))
-			blocks += pool_cpu_count(cpu, class);
+	for_each_pool_cpu_cache(cache, cpu) {
+		allocs += pool_slot_pops(pool_cpu_slot(cache));
+		if (is_worth_shedding(cache, needy))
+			blocks += pool_cpu_count(cache);
 	}
 	unused = pool_sizing_finds_unused(cpu, allocs, blocks);
 	spin_unlock_irqrestore(&cpu->lock, flags);
@@ -45,17 +45,17 @@ static bool has_unused(struct pool_cpu *cpu, unsigned int needy)
 }
 
 /* The pool is about to grow for the class @needy. Returns whether this made any page idle. */
-bool pool_shed(struct pool_magazines *mags, unsigned int needy)
+bool pool_shed(struct pool_magazines *mags, struct pool_class *needy)
 {
 	unsigned long idle = pool_arena_idle_pages(mags->heap, NUMA_NO_NODE);
-	unsigned int id = raw_smp_processor_id(), class;
+	struct pool_cpu *cpu = raw_cpu_ptr(mags->cpu);
+	struct pool_cpu_cache *cache;
 
-	if (pool_heap_held(mags->heap) <= POOL_IDLE_FLOOR ||
-	    !has_unused(per_cpu_ptr(mags->cpu, id), needy))
+	if (pool_heap_held(mags->heap) <= POOL_IDLE_FLOOR || !has_unused(cpu, needy))
 		return false;
-	for_each_set_bit(class, mags->heap->classes, POOL_NR_CLASSES) {
-		if (is_worth_shedding(class, needy))
-			pool_drain_class(mags, id, class, discard_older);
+	for_each_pool_cpu_cache(cache, cpu) {
+		if (is_worth_shedding(cache, needy))
+			pool_drain_cache(cache, discard_older);
 	}
 	return pool_arena_idle_pages(mags->heap, NUMA_NO_NODE) > idle;
 }

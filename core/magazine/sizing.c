@@ -40,10 +40,9 @@ void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
 }
 
 /* One very large block on each CPU can be more than a pool should leave idle. */
-bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int class)
+bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int size)
 {
-	return pool_class_size(class) <= max_t(size_t, POOL_REFILL_BYTES,
-					       READ_ONCE(mags->budget) / MAGAZINE_SHARE);
+	return size <= max_t(size_t, POOL_REFILL_BYTES, READ_ONCE(mags->budget) / MAGAZINE_SHARE);
 }
 
 /* Is there room in the budget for a magazine that holds @bytes? */
@@ -52,19 +51,19 @@ bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes)
 	return atomic_long_read(&mags->capacity) + bytes <= READ_ONCE(mags->budget);
 }
 
-static unsigned int weight(unsigned int class)
+static unsigned int weight(unsigned int size)
 {
-	return min_t(size_t, pool_class_size(class), MAX_WEIGHT);
+	return min_t(size_t, size, MAX_WEIGHT);
 }
 
 /* The bytes that the budget allows for each of a class's magazines. */
-static size_t fair_share(struct pool_magazines *mags, unsigned int class)
+static size_t fair_share(struct pool_magazines *mags, unsigned int size)
 {
 	size_t budget = READ_ONCE(mags->budget);
 	/* Two on each CPU. With several CPUs, about half is left for the depots and latecomers. */
 	unsigned int magazines = 2 * max(2 * atomic_read(&mags->nr_cpus) - 1, 1);
 
-	return min(budget / magazines / atomic_read(&mags->weights) * weight(class),
+	return min(budget / magazines / atomic_read(&mags->weights) * weight(size),
 		   budget / MAGAZINE_SHARE);
 }
 
@@ -73,15 +72,15 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 {
 	static const unsigned int capacities[] = POOL_MAGAZINE_CAPACITIES;
 	unsigned int capacity = READ_ONCE(depot->sizing.quota), size = depot->bin.size, i = 0;
-	size_t bytes = min(fair_share(depot->mags, depot->bin.class),
+	size_t bytes = min(fair_share(depot->mags, size),
 			   max_t(size_t, MAX_MAGAZINE_BYTES, MAX_LARGE_MAGAZINE * size));
 
 	/*
 	 * The quota began to rise only once a second magazine was full, so add that. Then round up
 	 * to what the magazine's memory holds anyway, which also keeps the capacity from jittering.
 	 */
-	if (capacity > pool_class_refill(depot->bin.class)) {
-		capacity += pool_class_refill(depot->bin.class);
+	if (capacity > pool_size_refill(size)) {
+		capacity += pool_size_refill(size);
 		while (capacities[i] < min(capacity, POOL_MAGAZINE_MAX))
 			i++;
 		capacity = min_t(unsigned int, capacities[i], roundup_pow_of_two(capacity));
@@ -94,22 +93,22 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 }
 
 /* For a depot that is about to be installed. */
-void pool_sizing_add_depot(struct pool_depot *depot, unsigned int class)
+void pool_sizing_add_depot(struct pool_depot *depot, unsigned int size)
 {
-	depot->sizing.quota = pool_class_refill(class);
-	atomic_add(weight(class), &depot->mags->weights);
+	depot->sizing.quota = pool_size_refill(size);
+	atomic_add(weight(size), &depot->mags->weights);
 }
 
 /* For one that another CPU's was installed in place of. */
-void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int class)
+void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int size)
 {
-	atomic_sub(weight(class), &depot->mags->weights);
+	atomic_sub(weight(size), &depot->mags->weights);
 }
 
 /* The least that a refill should bring: SGI's, or up to a chunk once the class is large. */
 static unsigned int least_quota(struct pool_bin *bin)
 {
-	return max_t(unsigned long, pool_class_refill(bin->class),
+	return max_t(unsigned long, pool_size_refill(bin->size),
 		     min_t(unsigned long, bin->nr_out / 64, POOL_REFILL_BYTES / bin->size));
 }
 

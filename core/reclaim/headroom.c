@@ -48,9 +48,9 @@ size_t pool_headroom_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t g
 				 pool_evict_is_hurried(gfp) ? MAX_ATOMIC_EVICTION : MAX_EVICTION));
 }
 
-static unsigned long class_bit(unsigned int class)
+static unsigned long class_bit(struct pool_class *class)
 {
-	return BIT(class % BITS_PER_LONG);
+	return BIT(class->id % BITS_PER_LONG);
 }
 
 /*
@@ -59,7 +59,7 @@ static unsigned long class_bit(unsigned int class)
  * the class may take half as much in pages as it has evicted before it evicts again.
  */
 bool pool_headroom_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin,
-				unsigned int class, unsigned int pages, gfp_t gfp)
+				struct pool_class *class, unsigned int pages, gfp_t gfp)
 {
 	size_t price = 2 * pages * PAGE_SIZE, unspent = READ_ONCE(reclaim->unspent);
 	struct pool_heap *heap = reclaim->heap;
@@ -78,7 +78,7 @@ bool pool_headroom_should_evict(struct pool_reclaim *reclaim, struct pool_bin *b
 }
 
 /* An allocation of @class has evicted @bytes, and has got a block by that or not. */
-void pool_headroom_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
+void pool_headroom_evicted(struct pool_reclaim *reclaim, struct pool_class *class, size_t bytes,
 			   bool helped)
 {
 	unsigned long in_vain = READ_ONCE(reclaim->in_vain);

@@ -252,6 +252,7 @@ void pool_release_cached(struct pool_magazines *mags, enum pool_reach reach, int
 void pool_release_uncache(struct pool_magazines *mags, enum pool_reach reach);
 unsigned long pool_release_idle(struct pool_heap *heap, unsigned long goal, bool may_sleep);
 void pool_release_all_free(struct pool_magazines *mags);
+void pool_release_class(struct pool_magazines *mags, struct pool_class *class);
 void pool_release_objects(struct pool_magazines *mags);
 
 /* decay.c */
@@ -266,8 +267,8 @@ bool pool_headroom_is_near(struct pool_reclaim *reclaim, unsigned int pages);
 bool pool_headroom_is_low(struct pool_reclaim *reclaim);
 size_t pool_headroom_eviction(struct pool_reclaim *reclaim, size_t size, gfp_t gfp);
 bool pool_headroom_should_evict(struct pool_reclaim *reclaim, struct pool_bin *bin,
-				unsigned int class, unsigned int pages, gfp_t gfp);
-void pool_headroom_evicted(struct pool_reclaim *reclaim, unsigned int class, size_t bytes,
+				struct pool_class *class, unsigned int pages, gfp_t gfp);
+void pool_headroom_evicted(struct pool_reclaim *reclaim, struct pool_class *class, size_t bytes,
 			   bool helped);
 bool pool_headroom_make_now(struct pool_reclaim *reclaim, unsigned int pages, gfp_t gfp);
 void pool_headroom_refill_slowly(struct pool_reclaim *reclaim);

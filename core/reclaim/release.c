@@ -22,6 +22,20 @@ void pool_release_uncache(struct pool_magazines *mags, enum pool_reach reach)
 	mutex_unlock(&mags->drain_mutex);
 }
 
+/* The first move, for a class that is to get no more magazines. */
+void pool_release_class(struct pool_magazines *mags, struct pool_class *class)
+{
+	unsigned int id;
+
+	mutex_lock(&mags->drain_mutex);
+	pool_drain_class(mags, class);
+	for (id = 0; id < POOL_ARENA_RESERVE; id++) {
+		if (pool_class_bin(class, id))
+			pool_depot_empty(pool_depot_of(pool_class_bin(class, id)));
+	}
+	mutex_unlock(&mags->drain_mutex);
+}
+
 /* The second move, for @goal pages rounded up to a whole run. Returns how many went. */
 unsigned long pool_release_idle(struct pool_heap *heap, unsigned long goal, bool may_sleep)
 {

@@ -100,7 +100,7 @@ static bool evict_to_target(struct pool_reclaim *reclaim)
 
 	if (target(reclaim) == SIZE_MAX)
 		return false;
-	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
+	pool_census_take(mags, &census);
 	WRITE_ONCE(reclaim->cached, pool_excess(pool_census_on_cpus(mags), census.live_bytes));
 	demand.bytes = excess_over_target(reclaim, &census);
 	if (!demand.bytes)
@@ -108,7 +108,7 @@ static bool evict_to_target(struct pool_reclaim *reclaim)
 
 	pool_evict_until_met(reclaim, &demand);
 	freed = -pool_census_freed_of(&census);
-	pool_census_take(mags, 0, POOL_NR_CLASSES, &census);
+	pool_census_take(mags, &census);
 	freed += pool_census_freed_of(&census);
 	WRITE_ONCE(reclaim->cached, pool_excess(pool_census_on_cpus(mags), census.live_bytes));
 	if (!demand.claimed)

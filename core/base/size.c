@@ -15,8 +15,8 @@
 struct pool_tables pool_tables __read_mostly;
 EXPORT_SYMBOL_GPL(pool_tables);
 
-u32 pool_class_sizes[POOL_NR_SLOTS] __ro_after_init;
-struct pool_class_order pool_class_orders[POOL_NR_CLASSES] __ro_after_init;
+u32 pool_size_of_class[POOL_NR_CLASSES] __ro_after_init;
+struct pool_order pool_size_orders[POOL_NR_CLASSES] __ro_after_init;
 
 /* The inverse of pool_compute_class(). */
 static size_t __init compute_grains(unsigned int class)
@@ -27,13 +27,13 @@ static size_t __init compute_grains(unsigned int class)
 }
 
 /* The shortest run of up to @most pages that wastes little at its end, or else the best. */
-unsigned int pool_class_run_pages(unsigned int class, unsigned long most)
+unsigned int pool_size_run_pages(unsigned int size, unsigned long most)
 {
-	unsigned int size = pool_class_size(class), best = pool_class_min_pages(class), pages;
+	unsigned int best = pool_size_min_pages(size), pages;
 
 	if (size <= POOL_SMALL_MAX)
 		return best;
-	most = min(most, class < POOL_NR_SMALL ? POOL_SMALL_RUN_PAGES : POOL_LARGE_RUN_PAGES);
+	most = min(most, size <= POOL_CLASS_MAX ? POOL_SMALL_RUN_PAGES : POOL_LARGE_RUN_PAGES);
 	for (pages = 2 * best; pages <= most; pages *= 2) {
 		unsigned int waste = (u32)(best * PAGE_SIZE) % size;
 
@@ -46,7 +46,7 @@ unsigned int pool_class_run_pages(unsigned int class, unsigned long most)
 }
 
 /* The numbers below @count: in order, or shuffled if the kernel shuffles new slabs. */
-void pool_class_make_order(u16 *order, unsigned int count)
+void pool_size_make_order(u16 *order, unsigned int count)
 {
 	unsigned int i, other;
 
@@ -66,9 +66,8 @@ static int __init make_orders(void)
 	u16 *blocks;
 
 	for (i = 0; i < POOL_NR_CLASSES; i++) {
-		pool_class_orders[i].count = pool_class_run_pages(i, ULONG_MAX) * PAGE_SIZE /
-					     pool_class_size(i);
-		total += pool_class_orders[i].count;
+		pool_size_orders[i].count = pool_size_most_blocks(pool_size_of_class[i]);
+		total += pool_size_orders[i].count;
 	}
 	blocks = kvmalloc_array(total, sizeof(*blocks), GFP_KERNEL);
 	if (!blocks)
@@ -77,29 +76,29 @@ static int __init make_orders(void)
 	kmemleak_not_leak(blocks);
 
 	for (i = 0; i < POOL_NR_CLASSES; i++) {
-		pool_class_orders[i].blocks = blocks;
-		pool_class_make_order(blocks, pool_class_orders[i].count);
-		blocks += pool_class_orders[i].count;
+		pool_size_orders[i].blocks = blocks;
+		pool_size_make_order(blocks, pool_size_orders[i].count);
+		blocks += pool_size_orders[i].count;
 	}
 	return 0;
 }
 
-void pool_class_exit(void)
+void pool_size_exit(void)
 {
-	kvfree(pool_class_orders[0].blocks);
+	kvfree(pool_size_orders[0].blocks);
 }
 
-int __init pool_class_init(void)
+int __init pool_size_init(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(pool_tables.class_of); i++)
 		pool_tables.class_of[i] = pool_compute_class((i + 1) * POOL_GRAIN);
 	for (i = 0; i < POOL_NR_SMALL; i++) {
-		pool_class_sizes[i] = compute_grains(i) * POOL_GRAIN;
-		pool_tables.size_of[i] = pool_class_sizes[i];
+		pool_size_of_class[i] = compute_grains(i) * POOL_GRAIN;
+		pool_tables.size_of[i] = pool_size_of_class[i];
 	}
 	for (; i < POOL_NR_CLASSES; i++)
-		pool_class_sizes[i] = compute_grains(i - POOL_NR_SMALL) * PAGE_SIZE;
+		pool_size_of_class[i] = compute_grains(i - POOL_NR_SMALL) * PAGE_SIZE;
 	return make_orders();
 }
