@@ -22,7 +22,8 @@
  *  - a grace period waits for code that runs with preemption off, including NMIs;
  *  - an offline CPU is in no push or pop, and drain_mutex allows one drain at a time;
  *  - an IPI that is sent again and again finds the guard free in the end;
- *  - classes do not affect each other, and magazines of two blocks show what larger ones would;
+ *  - slots, each with its own guard, do not affect each other;
+ *  - magazines of two blocks show what larger ones would;
  *  - clients free no block twice, and the depot and the heap, which are locked, are correct.
  *
  * Each -DNO_... switch takes one safeguard out. tests/model/run says what then goes wrong.
@@ -87,7 +88,9 @@ bool allocated[3];
 
 /* The CPU's cache. */
 byte slot = CLOSED;
-bool busy;			/* the guard */
+#define FREE		1
+short guard = FREE;
+#define busy		(guard != FREE)
 bool locked;			/* covers the next three */
 byte loaded, previous;
 bool revoked;
@@ -173,33 +176,34 @@ inline leave(context)
 {
 	if
 	:: d_step { moved -> buffered_slot = top; top = 0; moved = false }
-	:: d_step { !moved -> touch(top); top = 0 }
+	:: d_step { !moved -> touch(top); top = 0; undo = true }
 	fi;
 	d_step {
-		busy = false;
+		if
+		:: undo -> guard++
+		:: else -> guard = FREE
+		fi;
+		undo = false;
 		preempt_count = preempt_count - PREEMPT_OFF;
 		running = running & ~context
 	}
 }
 
 #ifdef NO_GUARD
-#define guard_is_free	true
+#define entered		true
 #else
-#define guard_is_free	(!busy)
+#define entered		(!guard)
 #endif
 
-/*
- * A pop or a push of any number of blocks, which covers the bulk calls and a look at the newest
- * block. A call that finds the guard busy touches nothing, so it needs no step.
- */
-inline push_or_pop(context)
+#ifdef NO_UNDO
+#define undo_entry	guard = FREE
+#else
+#define undo_entry	guard++
+#endif
+
+/* A pop or a push of any number of blocks, which covers bulk calls and a look at the newest. */
+inline use_slot(context)
 {
-	d_step {
-		guard_is_free ->
-		running = running | context;
-		preempt_count = preempt_count + PREEMPT_OFF
-	};
-	busy = true;
 	top = slot_as_owner_sees_it;
 	do
 	:: d_step {
@@ -221,10 +225,30 @@ inline push_or_pop(context)
 	od
 }
 
+/* The guard's decrement is a load and a store, as where there is no one instruction for it. */
+inline push_or_pop(context)
+{
+	d_step {
+		running = running | context;
+		preempt_count = preempt_count + PREEMPT_OFF;
+		seen = guard
+	};
+	d_step { guard = seen - 1; seen = 0 };
+	if
+	:: entered -> use_slot(context)
+	:: d_step {
+		!entered ->
+		undo_entry;
+		preempt_count = preempt_count - PREEMPT_OFF;
+		running = running & ~context
+	   }
+	fi
+}
+
 #ifdef NO_GUARD_IN_EXCHANGE
 #define set_guard(value)	skip
 #else
-#define set_guard(value)	busy = value
+#define set_guard(value)	guard = (value -> 0 : FREE)
 #endif
 
 #ifdef NO_LEAVE_IN_EXCHANGE
@@ -325,7 +349,8 @@ inline slow_path(context)
 inline use_pool(context)
 {
 	byte top, taken;
-	bool moved;
+	short seen;
+	bool moved, undo;
 
 	do
 	:: push_or_pop(context)
@@ -339,7 +364,8 @@ active proctype interrupt() provided (may_run(INTERRUPT)) { use_pool(INTERRUPT) 
 active proctype nmi() provided (may_run(NMI))
 {
 	byte top;
-	bool moved;
+	short seen;
+	bool moved, undo;
 
 	do
 	:: push_or_pop(NMI)
