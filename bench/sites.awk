@@ -12,7 +12,10 @@ END {
 		if (name !~ /^pool_/)
 			continue
 		call = substr(name, 6)
-		printf "code/%s pool=%d kmalloc=%d\n", call, bytes[name] - bytes["empty"],
+		printf "code/%s pool=%d kmalloc=%d", call, bytes[name] - bytes["empty"],
 		       bytes["kmalloc_" call] - bytes["empty"]
+		if (("named_" call) in bytes)
+			printf " named=%d", bytes["named_" call] - bytes["empty"]
+		print ""
 	}
 }

@@ -16,11 +16,17 @@
 enum contender {
 	BY_POOL,
 	BY_KMALLOC,
+	BY_NAMED,	/* a named cache for each size, all in one pool */
 	BY_CACHE,	/* a dedicated kmem_cache for each size */
 	BY_SHEAVES,	/* the same, with a raised sheaf_capacity */
 	BY_FLOOR,	/* no allocator: what the loop itself costs */
 	NR_CONTENDERS
 };
+
+static __always_inline bool uses_pool(enum contender who)
+{
+	return who == BY_POOL || who == BY_NAMED;
+}
 
 enum context {
 	IN_TASK,
@@ -68,7 +74,11 @@ struct row {
 	enum context context;
 	int (*make_plan)(struct plan *plan, const struct row *row);
 	bool replays;		/* the plan comes from a trace file */
-	bool in_bytes;		/* the cost is memory: one run, on a new heap */
+	bool untimed;		/* the cost is memory or failures: one run, on a new heap */
+	bool accounted;		/* the pools have POOL_ACCOUNT */
+	bool node_full;		/* the first CPU's node has no free page meanwhile */
+	bool counts_locks;	/* as every row does that runs on several CPUs at once */
+	bool (*possible)(void);	/* on this machine; NULL: on any */
 	const struct trial *trial;	/* runs in place of the race */
 };
 
@@ -93,14 +103,14 @@ struct job {
 	unsigned int nth_cpu;
 	unsigned int repeats;
 
-	u64 cost;		/* nanoseconds, or bytes */
+	u64 cost;		/* nanoseconds, unless the row is untimed */
 	u64 ops;
 	bool failed;
 };
 
 #define MAX_FIGURES 16
 
-/* What a trial measures beside its cost. */
+/* What a row measures beside its cost. */
 struct figure {
 	enum contender who;
 	const char *name;
@@ -111,9 +121,6 @@ struct result {
 	bool ran[NR_CONTENDERS];
 	u64 milli_cost[NR_CONTENDERS];	/* the median, per operation, in thousandths */
 	u64 spread;	/* the widest interquartile range, in percent of its median */
-	struct {
-		u64 allocs, shared_locks;	/* after the warm-up */
-	} pool;
 	unsigned int nr_figures;
 	struct figure figures[MAX_FIGURES];
 };
@@ -121,13 +128,19 @@ struct result {
 /* Each table ends with a row that has no name. */
 extern const struct row pattern_rows[], call_rows[], lifetime_rows[], latency_rows[],
 			handoff_rows[], memory_rows[], steady_rows[], survive_rows[], worst_rows[],
-			turn_rows[];
+			turn_rows[], node_rows[], nmi_rows[];
 
 int race(const struct row *row, const struct plan *plan, struct result *result);
 int run_trial(const struct row *row, const struct plan *plan, struct result *result);
 
 unsigned int cpus_needed(const struct row *row);
 int run_jobs(struct job *jobs, unsigned int nr_jobs, u64 *elapsed);
+
+bool in_a_cgroup(void);
+
+bool may_fill_node(void);
+void fill_node(struct list_head *pages);
+void unfill_node(struct list_head *pages);
 
 int plan_churn(struct plan *plan, const struct row *row);
 int plan_shuffle(struct plan *plan, const struct row *row);

@@ -28,6 +28,13 @@ static __always_inline void repeat(struct job *job, enum contender who, call_fn 
 	stop_clock(job, job->repeats);
 }
 
+static __always_inline void *cache_zalloc(enum contender who, struct heap *heap, size_t size)
+{
+	if (who == BY_NAMED)
+		return pool_cache_zalloc(cache_for(heap, size)->named, GFP_KERNEL);
+	return heap_alloc(who, heap, size, GFP_KERNEL | __GFP_ZERO);
+}
+
 /* Defines a call_fn that uses and frees what the contender's expression allocates. */
 #define ALLOCATOR(name, by_pool, by_kmalloc)						\
 	static __always_inline void name(struct job *job, enum contender who,		\
@@ -35,7 +42,7 @@ static __always_inline void repeat(struct job *job, enum contender who, call_fn 
 	{										\
 		void *object = who == BY_POOL ? (void *)(by_pool) :			\
 			       who == BY_KMALLOC ? (void *)(by_kmalloc) :		\
-			       heap_alloc(who, heap, size, GFP_KERNEL | __GFP_ZERO);	\
+			       cache_zalloc(who, heap, size);				\
 											\
 		if (use(job, object))							\
 			give(who, heap, object, size);					\
@@ -189,6 +196,17 @@ static void *cache_alloc_function(struct kmem_cache *cache, gfp_t gfp)
 	return kmem_cache_alloc(cache, gfp);
 }
 
+/* In the form that a mempool wants. */
+static void *named_alloc_function(gfp_t gfp, void *cache)
+{
+	return pool_cache_alloc(cache, gfp);
+}
+
+static void named_free_function(void *object, void *cache)
+{
+	pool_cache_free(cache, object);
+}
+
 #define BY_POINTER(function) ({ __auto_type _call = function; (typeof(_call))opaque(_call); })
 
 static __always_inline void by_pointer(struct job *job, enum contender who, struct heap *heap,
@@ -202,10 +220,14 @@ static __always_inline void by_pointer(struct job *job, enum contender who, stru
 	} else if (who == BY_KMALLOC) {
 		object = use(job, BY_POINTER(kmalloc_function)(size, GFP_KERNEL));
 		BY_POINTER(kfree)(object);
-	} else {
-		object = BY_POINTER(cache_alloc_function)(*cache_for(heap, size), GFP_KERNEL);
+	} else if (who == BY_NAMED) {
+		object = BY_POINTER(named_alloc_function)(GFP_KERNEL, cache_for(heap, size)->named);
 		if (use(job, object))
-			BY_POINTER(kmem_cache_free)(*cache_for(heap, size), object);
+			BY_POINTER(named_free_function)(object, cache_for(heap, size)->named);
+	} else {
+		object = BY_POINTER(cache_alloc_function)(cache_for(heap, size)->slab, GFP_KERNEL);
+		if (use(job, object))
+			BY_POINTER(kmem_cache_free)(cache_for(heap, size)->slab, object);
 	}
 }
 
@@ -225,6 +247,18 @@ static __always_inline void nolock(struct job *job, enum contender who, size_t s
 	repeat(job, who, any_context, size);
 }
 
+static __always_inline bool take_bulk(enum contender who, struct heap *heap, size_t size,
+				      unsigned int count, void **objects)
+{
+	union cache *cache = cache_for(heap, size);
+
+	if (who == BY_POOL)
+		return pool_alloc_bulk(heap->pool, size, GFP_KERNEL, count, objects);
+	if (who == BY_NAMED)
+		return pool_cache_alloc_bulk(cache->named, GFP_KERNEL, count, objects);
+	return kmem_cache_alloc_bulk(cache->slab, GFP_KERNEL, count, objects);
+}
+
 static __always_inline void bulk(struct job *job, enum contender who, size_t size)
 {
 	unsigned int count = job->row->count, left, i;
@@ -233,18 +267,16 @@ static __always_inline void bulk(struct job *job, enum contender who, size_t siz
 
 	start_clock(job);
 	for (left = job->repeats; left; left--) {
-		if (who == BY_POOL ?
-		    !pool_alloc_bulk(heap->pool, size, GFP_KERNEL, count, slots) :
-		    !kmem_cache_alloc_bulk(*cache_for(heap, size), GFP_KERNEL, count, slots)) {
+		if (!take_bulk(who, heap, size, count, slots)) {
 			job->failed = true;
 			break;
 		}
 		for (i = 0; i < count; i++)
 			use(job, slots[i]);
-		if (who == BY_POOL)
+		if (uses_pool(who))
 			pool_free_bulk(count, slots);
 		else
-			kmem_cache_free_bulk(*cache_for(heap, size), count, slots);
+			kmem_cache_free_bulk(cache_for(heap, size)->slab, count, slots);
 	}
 	stop_clock(job, (u64)job->repeats * count);
 }
@@ -260,8 +292,11 @@ static __always_inline void reserve(struct job *job, enum contender who, size_t 
 		mempool = pool_mempool_create(heap->pool, reserved, size);
 	else if (who == BY_KMALLOC)
 		mempool = mempool_create_kmalloc_pool(reserved, size);
+	else if (who == BY_NAMED)
+		mempool = mempool_create(reserved, named_alloc_function, named_free_function,
+					 cache_for(heap, size)->named);
 	else
-		mempool = mempool_create_slab_pool(reserved, *cache_for(heap, size));
+		mempool = mempool_create_slab_pool(reserved, cache_for(heap, size)->slab);
 	if (!mempool) {
 		job->failed = true;
 		return;

@@ -4,6 +4,8 @@
 #include <linux/completion.h>
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
@@ -12,6 +14,7 @@
 struct runner {
 	struct job *job;
 	struct task_struct *thread;
+	struct mem_cgroup *memcg;	/* of the task that asked for the row */
 	struct tasklet_struct tasklet;
 	struct completion done;
 	atomic_t *absent;	/* runners not yet at the start line */
@@ -28,6 +31,16 @@ unsigned int cpus_needed(const struct row *row)
 	default:
 		return 1;
 	}
+}
+
+/* Nothing is charged in the root cgroup. */
+bool in_a_cgroup(void)
+{
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(current->mm);
+	bool charged = memcg && parent_mem_cgroup(memcg);
+
+	mem_cgroup_put(memcg);
+	return charged;
 }
 
 static void run_loop(struct runner *runner)
@@ -60,7 +73,10 @@ static int runner_thread(void *data)
 		tasklet_schedule(&runner->tasklet);
 		tasklet_kill(&runner->tasklet);
 	} else {
+		struct mem_cgroup *before = set_active_memcg(runner->memcg);
+
 		run_loop(runner);
+		set_active_memcg(before);
 	}
 	return 0;
 }
@@ -71,14 +87,17 @@ int run_jobs(struct job *jobs, unsigned int nr_jobs, u64 *elapsed)
 	struct runner *runners = kcalloc(nr_jobs, sizeof(*runners), GFP_KERNEL);
 	atomic_t absent = ATOMIC_INIT(nr_jobs);
 	unsigned int cpu, i, ready = 0;
+	struct mem_cgroup *memcg;
 
 	if (!runners)
 		return -ENOMEM;
 
+	memcg = get_mem_cgroup_from_mm(current->mm);
 	for_each_online_cpu(cpu) {
 		struct runner *runner = &runners[ready];
 
 		runner->job = &jobs[ready];
+		runner->memcg = memcg;
 		runner->absent = &absent;
 		init_completion(&runner->done);
 		runner->thread = kthread_create(runner_thread, runner, "pool_bench/%u", cpu);
@@ -100,6 +119,7 @@ int run_jobs(struct job *jobs, unsigned int nr_jobs, u64 *elapsed)
 		put_task_struct(runners[i].thread);
 	}
 	*elapsed = runners[0].elapsed;
+	mem_cgroup_put(memcg);
 	kfree(runners);
 	return ready == nr_jobs ? 0 : -EAGAIN;
 }

@@ -23,14 +23,21 @@ struct kmem_cache *cache_create(enum contender who, size_t size)
 
 int heap_add_cache(struct heap *heap, enum contender who, size_t size)
 {
-	struct kmem_cache **cache = cache_for(heap, size);
+	union cache *cache = cache_for(heap, size);
+	char name[32];
 
-	if (!*cache) {
-		*cache = cache_create(who, round_up(size, CACHE_STEP));
-		if (!*cache)
-			return -ENOMEM;
-		heap->nr_caches++;
+	if (cache->slab)
+		return 0;
+	size = round_up(size, CACHE_STEP);
+	if (who == BY_NAMED) {
+		snprintf(name, sizeof(name), "size-%zu", size);
+		cache->named = pool_cache_create(heap->pool, name, size, 0);
+	} else {
+		cache->slab = cache_create(who, size);
 	}
+	if (!cache->slab)
+		return -ENOMEM;
+	heap->nr_caches++;
 	return 0;
 }
 
@@ -73,15 +80,17 @@ struct heap *heap_create(enum contender who, const struct row *row, const struct
 	if (!heap)
 		return ERR_PTR(-ENOMEM);
 
-	if (who == BY_POOL) {
-		heap->pool = pool_create("bench", NULL);
+	if (uses_pool(who)) {
+		struct pool_config config = { .flags = row->accounted ? POOL_ACCOUNT : 0 };
+
+		heap->pool = pool_create("bench", &config);
 		err = heap->pool ? 0 : -ENOMEM;
 	} else if (who == BY_FLOOR) {
 		heap->scratch = kmalloc(largest, GFP_KERNEL);
 		err = heap->scratch ? 0 : -ENOMEM;
-	} else if (who != BY_KMALLOC) {
-		err = add_caches(heap, who, row, plan);
 	}
+	if (!err && (who == BY_NAMED || who == BY_CACHE || who == BY_SHEAVES))
+		err = add_caches(heap, who, row, plan);
 	if (err) {
 		heap_destroy(heap);
 		return ERR_PTR(err);
@@ -91,15 +100,14 @@ struct heap *heap_create(enum contender who, const struct row *row, const struct
 
 void heap_destroy(struct heap *heap)
 {
-	struct kmem_cache **cache;
+	union cache *cache;
 
 	if (IS_ERR_OR_NULL(heap))
 		return;
-	for (cache = heap->caches; heap->nr_caches; cache++) {
-		if (*cache) {
-			kmem_cache_destroy(*cache);
-			heap->nr_caches--;
-		}
+	/* Named caches end with their pool. */
+	for (cache = heap->caches; heap->nr_caches && !heap->pool; cache++) {
+		heap->nr_caches -= !!cache->slab;
+		kmem_cache_destroy(cache->slab);
 	}
 	pool_destroy(heap->pool);
 	kfree(heap->scratch);

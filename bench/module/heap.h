@@ -15,6 +15,11 @@
 
 #define CACHE_STEP 8
 
+union cache {
+	struct kmem_cache *slab;
+	struct pool_cache *named;
+};
+
 /*
  * The loops read this for each object, and it often starts a page. A load waits for any pending
  * store to the same offset in another page, so no pointer here lies where objects tend to start.
@@ -23,7 +28,7 @@ struct heap {
 	unsigned int nr_caches;
 	struct pool *pool;
 	void *scratch;			/* the floor's one object */
-	struct kmem_cache *caches[];	/* by size, in steps of CACHE_STEP */
+	union cache caches[];		/* by size, in steps of CACHE_STEP */
 };
 
 struct kmem_cache *cache_create(enum contender who, size_t size);
@@ -32,7 +37,7 @@ struct heap *heap_create(enum contender who, const struct row *row, const struct
 size_t nth_size(const struct row *row, const struct plan *plan, unsigned int n);
 void heap_destroy(struct heap *heap);
 
-static __always_inline struct kmem_cache **cache_for(struct heap *heap, size_t size)
+static __always_inline union cache *cache_for(struct heap *heap, size_t size)
 {
 	return &heap->caches[DIV_ROUND_UP(size, CACHE_STEP)];
 }
@@ -45,21 +50,23 @@ static __always_inline void *heap_alloc(enum contender who, struct heap *heap, s
 		return pool_alloc(heap->pool, size, gfp);
 	case BY_KMALLOC:
 		return kmalloc(size, gfp);
+	case BY_NAMED:
+		return pool_cache_alloc(cache_for(heap, size)->named, gfp);
 	case BY_FLOOR:
 		if (want_init_on_alloc(gfp))
 			memset(heap->scratch, 0, size);
 		return heap->scratch;
 	default:
-		return kmem_cache_alloc(*cache_for(heap, size), gfp);
+		return kmem_cache_alloc(cache_for(heap, size)->slab, gfp);
 	}
 }
 
 static inline void heap_trim(enum contender who, struct heap *heap, size_t size)
 {
-	if (who == BY_POOL)
+	if (uses_pool(who))
 		pool_trim(heap->pool);
 	else if (who == BY_CACHE)
-		kmem_cache_shrink(*cache_for(heap, size));
+		kmem_cache_shrink(cache_for(heap, size)->slab);
 }
 
 /* Hides from the compiler where an object came from, as a real user's code would. */
@@ -79,10 +86,13 @@ static __always_inline void give(enum contender who, struct heap *heap, void *ob
 	case BY_KMALLOC:
 		kfree(object);
 		break;
+	case BY_NAMED:
+		pool_cache_free(cache_for(heap, size)->named, object);
+		break;
 	case BY_FLOOR:
 		break;
 	default:
-		kmem_cache_free(*cache_for(heap, size), object);
+		kmem_cache_free(cache_for(heap, size)->slab, object);
 	}
 }
 
@@ -112,6 +122,16 @@ static __always_inline size_t each_time(size_t size)
 	return size;
 }
 
+/* As a loop's flags: GFP_KERNEL, unknown to the compiler at each call. */
+#define VARIABLE_GFP ((__force gfp_t)(uintptr_t)opaque((void *)(__force uintptr_t)GFP_KERNEL))
+
+static __always_inline gfp_t gfp_each_time(gfp_t gfp)
+{
+	if (!__builtin_constant_p(gfp))
+		asm volatile("" : "+r" (gfp));
+	return gfp;
+}
+
 /* Fills the first @count slots. Returns how many it could. */
 static __always_inline unsigned int take_many(struct job *job, enum contender who, size_t size,
 					      gfp_t gfp, unsigned int count)
@@ -121,7 +141,7 @@ static __always_inline unsigned int take_many(struct job *job, enum contender wh
 	unsigned int i;
 
 	for (i = 0; i < count; i++) {
-		void *object = take(job, who, heap, each_time(size), gfp);
+		void *object = take(job, who, heap, each_time(size), gfp_each_time(gfp));
 
 		if (!object)
 			break;
@@ -142,8 +162,9 @@ static __always_inline void give_many(struct job *job, enum contender who, size_
 }
 
 #define POOL_ONLY	BIT(BY_POOL)
+#define BOTH_POOLS	(POOL_ONLY | BIT(BY_NAMED))
 #define VS_KMALLOC	(POOL_ONLY | BIT(BY_KMALLOC))
-#define VS_CACHE	(POOL_ONLY | BIT(BY_CACHE))
+#define VS_CACHE	(BOTH_POOLS | BIT(BY_CACHE))
 #define VS_SLAB		(VS_KMALLOC | VS_CACHE | (HAVE_SHEAVES ? BIT(BY_SHEAVES) : 0))
 #define VS_ALL		(VS_SLAB | BIT(BY_FLOOR))
 
@@ -157,11 +178,13 @@ static __always_inline void give_many(struct job *job, enum contender who, size_
 #define WORKLOAD(name, entrants, ...)				\
 	INSTANCE(name##_by_pool, BY_POOL, __VA_ARGS__)		\
 	INSTANCE(name##_by_kmalloc, BY_KMALLOC, __VA_ARGS__)	\
+	INSTANCE(name##_by_named, BY_NAMED, __VA_ARGS__)	\
 	INSTANCE(name##_by_cache, BY_CACHE, __VA_ARGS__)	\
 	INSTANCE(name##_by_floor, BY_FLOOR, __VA_ARGS__)	\
 	static const struct workload name = { (entrants), {	\
 		[BY_POOL] = name##_by_pool,			\
 		[BY_KMALLOC] = name##_by_kmalloc,		\
+		[BY_NAMED] = name##_by_named,			\
 		[BY_CACHE] = name##_by_cache,			\
 		[BY_SHEAVES] = name##_by_cache,			\
 		[BY_FLOOR] = name##_by_floor,			\

@@ -37,6 +37,11 @@ static __always_inline void cold_start(struct job *job, enum contender who, size
 	heap_destroy(job->heaps[0]);
 }
 
+static struct pool_cache *new_named_cache(struct job *job)
+{
+	return pool_cache_create(job->heaps[0]->pool, "bench-new", job->row->size, 0);
+}
+
 static __always_inline void create_destroy(struct job *job, enum contender who)
 {
 	unsigned int left;
@@ -48,6 +53,13 @@ static __always_inline void create_destroy(struct job *job, enum contender who)
 
 			job->failed |= !pool;
 			pool_destroy(pool);
+		} else if (who == BY_NAMED) {
+			struct pool_cache *cache = new_named_cache(job);
+
+			if (cache)
+				pool_cache_destroy(cache);
+			else
+				job->failed = true;
 		} else {
 			struct kmem_cache *cache = cache_create(who, job->row->size);
 
@@ -63,13 +75,22 @@ static void destroy_cache(void *cache)
 	kmem_cache_destroy(cache);
 }
 
-static bool devm_create(struct device *device, enum contender who, size_t size)
+static void destroy_named_cache(void *cache)
 {
-	struct kmem_cache *cache;
+	pool_cache_destroy(cache);
+}
+
+static bool devm_create(struct job *job, enum contender who, struct device *device)
+{
+	void *cache;
 
 	if (who == BY_POOL)
 		return devm_pool_create(device, "bench-new", NULL);
-	cache = cache_create(who, size);
+	if (who == BY_NAMED) {
+		cache = new_named_cache(job);
+		return cache && !devm_add_action_or_reset(device, destroy_named_cache, cache);
+	}
+	cache = cache_create(who, job->row->size);
 	return cache && !devm_add_action_or_reset(device, destroy_cache, cache);
 }
 
@@ -86,7 +107,7 @@ static __always_inline void managed(struct job *job, enum contender who)
 	for (left = job->repeats; left && !job->failed; left--) {
 		void *group = devres_open_group(device, NULL, GFP_KERNEL);
 
-		job->failed = !group || !devm_create(device, who, job->row->size);
+		job->failed = !group || !devm_create(job, who, device);
 		if (group)
 			devres_release_group(device, group);
 	}
@@ -116,7 +137,7 @@ static __always_inline void free_all(struct job *job, enum contender who, size_t
 	for (left = job->repeats; left; left--) {
 		taken = take_many(job, who, size, GFP_KERNEL, job->row->count);
 		start_clock(job);
-		if (who == BY_POOL)
+		if (uses_pool(who))
 			pool_reset(job->heaps[0]->pool);
 		else
 			give_many(job, who, size, taken);
@@ -139,7 +160,7 @@ static __always_inline void defer_frees(struct job *job, enum contender who)
 
 		if (!node)
 			break;
-		if (who == BY_POOL)
+		if (uses_pool(who))
 			pool_free_rcu(node, rcu);
 		else
 			kfree_rcu(node, rcu);

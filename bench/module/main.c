@@ -16,17 +16,18 @@
 
 static const struct row *const tables[] = {
 	pattern_rows, call_rows, lifetime_rows, latency_rows, handoff_rows, memory_rows,
-	steady_rows, survive_rows, worst_rows, turn_rows,
+	steady_rows, survive_rows, worst_rows, turn_rows, node_rows, nmi_rows,
 };
 
 /* Not by default: one of these rows takes all of the machine's memory. */
 static bool at_limit;
 module_param(at_limit, bool, 0444);
-MODULE_PARM_DESC(at_limit, "Offer the rows of a cache at its limit, in place of the others");
+MODULE_PARM_DESC(at_limit, "Offer the rows of a cache at its limit too");
 
 static const char *const contender_names[NR_CONTENDERS] = {
 	[BY_POOL] = "pool",
 	[BY_KMALLOC] = "kmalloc",
+	[BY_NAMED] = "named",
 	[BY_CACHE] = "cache",
 	[BY_SHEAVES] = "sheaves",
 	[BY_FLOOR] = "floor",
@@ -39,9 +40,9 @@ static struct result last_result;
 static bool runnable(const struct row *row)
 {
 	/* A trial's clock cannot follow work to another CPU. */
-	if (at_limit)
-		return row->trial && cpus_needed(row) == num_online_cpus();
-	return !row->trial && cpus_needed(row) <= num_online_cpus();
+	if (row->trial)
+		return at_limit && cpus_needed(row) == num_online_cpus();
+	return cpus_needed(row) <= num_online_cpus() && (!row->possible || row->possible());
 }
 
 /* Returns NULL after the last. */
@@ -93,8 +94,7 @@ static int result_show(struct seq_file *file, void *unused)
 	}
 	for (i = 0; i < last_result.nr_figures; i++)
 		show_figure(file, &last_result.figures[i]);
-	seq_printf(file, "spread=%llu allocs=%llu locks=%llu\n", last_result.spread,
-		   last_result.pool.allocs, last_result.pool.shared_locks);
+	seq_printf(file, "spread=%llu\n", last_result.spread);
 	mutex_unlock(&run_lock);
 	return 0;
 }
@@ -103,6 +103,7 @@ DEFINE_SHOW_ATTRIBUTE(result);
 static int run_row(const struct row *row, const char *trace)
 {
 	struct plan plan = { .nr_slots = row->count };
+	LIST_HEAD(filling);
 	int err = 0;
 
 	if (row->replays)
@@ -112,7 +113,10 @@ static int run_row(const struct row *row, const char *trace)
 	if (!err) {
 		mutex_lock(&run_lock);
 		memset(&last_result, 0, sizeof(last_result));
+		if (row->node_full)
+			fill_node(&filling);
 		err = (row->trial ? run_trial : race)(row, &plan, &last_result);
+		unfill_node(&filling);
 		mutex_unlock(&run_lock);
 	}
 	plan_release(&plan);

@@ -68,7 +68,7 @@ static void read_meter(struct meter *meter)
 {
 	struct pool_stats stats;
 
-	if (meter->job->who == BY_POOL) {
+	if (uses_pool(meter->job->who)) {
 		pool_get_stats(meter->job->heaps[0]->pool, &stats);
 		meter->peak = max(meter->peak, stats.overhead);
 		meter->job->cost = stats.peak_held + meter->peak;
@@ -90,7 +90,7 @@ static void metered_take(struct meter *meter, unsigned int slot, size_t size)
 	meter->requested += size;
 	who = stand_in(job->who, &size);
 	job->slots[slot] = job->failed ? NULL : take(job, who, job->heaps[0], size, GFP_KERNEL);
-	if (who != BY_POOL || meter->allocs++ % OVERHEAD_INTERVAL == 0)
+	if (!uses_pool(who) || meter->allocs++ % OVERHEAD_INTERVAL == 0)
 		read_meter(meter);
 }
 
@@ -133,18 +133,50 @@ static void replay(struct job *job)
 	read_meter(&meter);
 }
 
+/* What each of many pools costs that hold one object each. */
+static void hold_one_each(struct job *job)
+{
+	const struct row *row = job->row;
+	struct heap **heaps = kvcalloc(row->count, sizeof(*heaps), GFP_KERNEL);
+	struct pool_stats stats;
+	unsigned int made, i;
+
+	job->failed = !heaps;
+	for (made = 0; made < row->count && !job->failed; made++) {
+		heaps[made] = heap_create(job->who, row, job->plan);
+		if (IS_ERR(heaps[made])) {
+			job->failed = true;
+			break;
+		}
+		job->slots[made] = take(job, job->who, heaps[made], row->size, GFP_KERNEL);
+	}
+	for (i = 0; i < made; i++) {
+		pool_get_stats(heaps[i]->pool, &stats);
+		job->cost += stats.held + stats.overhead;
+	}
+	job->ops = made;
+	for (i = 0; i < made; i++) {
+		pool_free(job->slots[i]);
+		heap_destroy(heaps[i]);
+	}
+	kvfree(heaps);
+}
+
 #define ENTRANTS (VS_ALL & ~BIT(BY_SHEAVES))
 
 static const struct workload unused = { POOL_ONLY, { [BY_POOL] = hold } };
+static const struct workload each = { BOTH_POOLS, { [0 ... NR_CONTENDERS - 1] = hold_one_each } };
 static const struct workload live = { ENTRANTS, { [0 ... NR_CONTENDERS - 1] = hold } };
 static const struct workload trace = { ENTRANTS, { [0 ... NR_CONTENDERS - 1] = replay } };
 
-#define LIVE(size, count) { "memory/live-" #size "x" #count, &live, size, count, .in_bytes = true }
+#define LIVE(size, count) { "memory/live-" #size "x" #count, &live, size, count, .untimed = true }
 #define MILLION(size) LIVE(size, 1000000)
 
 const struct row memory_rows[] = {
-	{ "memory/unused", &unused, .in_bytes = true },
-	{ "memory/trace-*", &trace, .replays = true, .in_bytes = true },
+	{ "memory/unused", &unused, .untimed = true },
+	{ "memory/1-pool-64x1", &each, 64, 1, .untimed = true },
+	{ "memory/1000-pools-64x1", &each, 64, 1000, .untimed = true },
+	{ "memory/trace-*", &trace, .replays = true, .untimed = true },
 	MILLION(8), MILLION(16), MILLION(24), MILLION(32),
 	MILLION(40), MILLION(48), MILLION(56), MILLION(64),
 	MILLION(72), MILLION(80), MILLION(88), MILLION(96),

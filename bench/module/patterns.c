@@ -14,7 +14,7 @@ static __always_inline void pair(struct job *job, enum contender who, size_t siz
 
 	start_clock(job);
 	for (left = job->repeats; left; left--) {
-		void *object = take(job, who, heap, each_time(size), gfp);
+		void *object = take(job, who, heap, each_time(size), gfp_each_time(gfp));
 
 		if (!object)
 			break;
@@ -165,12 +165,16 @@ WORKLOAD(pair_8k, VS_ALL, pair, SZ_8K, GFP_KERNEL);
 WORKLOAD(pair_1m, VS_ALL, pair, SZ_1M, GFP_KERNEL);
 WORKLOAD(pair_var, VS_ALL, pair, VARIABLE, GFP_KERNEL);
 WORKLOAD(pair_atomic, VS_ALL, pair, 64, GFP_ATOMIC);
+WORKLOAD(pair_any_gfp, VS_ALL, pair, 64, VARIABLE_GFP);
+WORKLOAD(pair_charged, VS_ALL, pair, 64, GFP_KERNEL_ACCOUNT);
 WORKLOAD(batch_16, VS_ALL, batch, 16, GFP_KERNEL, FIFO);
 WORKLOAD(batch_64, VS_ALL, batch, 64, GFP_KERNEL, FIFO);
 WORKLOAD(batch_256, VS_ALL, batch, 256, GFP_KERNEL, FIFO);
 WORKLOAD(batch_1k, VS_ALL, batch, SZ_1K, GFP_KERNEL, FIFO);
 WORKLOAD(batch_var, VS_ALL, batch, VARIABLE, GFP_KERNEL, FIFO);
 WORKLOAD(batch_atomic, VS_ALL, batch, 64, GFP_ATOMIC, FIFO);
+WORKLOAD(batch_any_gfp, VS_ALL, batch, 64, VARIABLE_GFP, FIFO);
+WORKLOAD(batch_charged, VS_ALL, batch, 64, GFP_KERNEL_ACCOUNT, FIFO);
 WORKLOAD(fifo_32, VS_ALL, batch, 32, GFP_KERNEL, FIFO);
 WORKLOAD(lifo_32, VS_ALL, batch, 32, GFP_KERNEL, LIFO);
 WORKLOAD(shuffled_32, VS_ALL, batch, 32, GFP_KERNEL, SHUFFLED);
@@ -180,6 +184,8 @@ WORKLOAD(churn_atomic, VS_ALL, churn, GFP_ATOMIC);
 WORKLOAD(trace, VS_ALL, replay);
 
 #define CHURN_UP_TO(bytes)	.max_size = (bytes), .make_plan = plan_churn
+#define ACCOUNTED		.accounted = true, .possible = in_a_cgroup
+#define NODE_FULL		.node_full = true, .possible = may_fill_node, .counts_locks = true
 
 /* Names read pattern-size, then xCOUNT for the objects that are live at once. */
 const struct row pattern_rows[] = {
@@ -246,6 +252,17 @@ const struct row pattern_rows[] = {
 	{ "softirq/batch-64x10000", &batch_atomic, 64, 10000, .context = IN_SOFTIRQ },
 	{ "softirq/churn-8..128x1024", &churn_atomic, 8, 1024, CHURN_UP_TO(128),
 	  .context = IN_SOFTIRQ },
+
+	{ "gfp/variable-pair-64", &pair_any_gfp, 64 },
+	{ "gfp/variable-batch-64x256", &batch_any_gfp, 64, 256 },
+
+	{ "account/pair-64", &pair_charged, 64, ACCOUNTED },
+	{ "account/batch-64x256", &batch_charged, 64, 256, ACCOUNTED },
+	{ "account/batch-64x10000", &batch_charged, 64, 10000, ACCOUNTED },
+
+	{ "node/full-pair-64", &pair_64, 64, NODE_FULL },
+	{ "node/full-batch-64x256", &batch_64, 64, 256, NODE_FULL },
+	{ "node/full-batch-64x10000", &batch_64, 64, 10000, NODE_FULL },
 
 	{ "cpus/all-pair-64", &pair_64, 64, .context = ON_ALL_CPUS },
 	{ "cpus/all-batch-64x256", &batch_64, 64, 256, .context = ON_ALL_CPUS },

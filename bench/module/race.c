@@ -30,6 +30,7 @@ struct lane {
 	struct heap *heaps[MAX_HEAPS];
 	unsigned int repeats;	/* 0: the contender sits out */
 	u64 elapsed;		/* of the last run, with what it did off the clock */
+	u64 ops, locks;		/* the counts start after the warm-up */
 	u64 samples[MAX_ROUNDS];
 };
 
@@ -37,7 +38,6 @@ struct track {
 	const struct row *row;
 	const struct plan *plan;
 	struct lane lanes[NR_CONTENDERS];
-	struct pool_stats warmed_up;
 	struct ring ring;
 	unsigned int nr_jobs;
 	struct job jobs[];
@@ -113,6 +113,7 @@ static int run_once(struct track *track, enum contender who, unsigned int repeat
 		cost += track->jobs[i].cost;
 		ops += track->jobs[i].ops;
 	}
+	track->lanes[who].ops += ops;
 	*milli_cost = div64_u64(cost * 1000, ops);
 	return 0;
 }
@@ -124,7 +125,7 @@ static int sample(struct track *track, enum contender who, unsigned int round)
 	u64 *cost = &lane->samples[round];
 	int err = 0;
 
-	if (track->row->in_bytes)
+	if (track->row->untimed)
 		return run_once(track, who, 1, cost);
 
 	/* The others have just pushed this contender out of the CPU's caches. */
@@ -152,18 +153,31 @@ static int run_round(struct track *track, unsigned int round)
 	return err;
 }
 
+static u64 locks_so_far(const struct lane *lane)
+{
+	struct pool_stats stats = { };
+
+	if (lane->repeats && lane->heaps[0]->pool)
+		pool_get_stats(lane->heaps[0]->pool, &stats);
+	return stats.shared_locks;
+}
+
 /* Returns the number of rounds, or an error. */
 static int run_rounds(struct track *track)
 {
 	unsigned int round, most = clamp(rounds, 1U, MAX_ROUNDS);
+	struct lane *lane;
 	u64 deadline;
 	int err;
 
 	/* A timed row overwrites this round, which warms it up. */
 	err = run_round(track, 0);
-	pool_get_stats(track->lanes[BY_POOL].heaps[0]->pool, &track->warmed_up);
-	if (track->row->in_bytes)
+	if (track->row->untimed)
 		return err ?: 1;
+	for (lane = track->lanes; lane < track->lanes + NR_CONTENDERS; lane++) {
+		lane->ops = 0;
+		lane->locks = locks_so_far(lane);
+	}
 
 	deadline = ktime_get_ns() + (u64)row_ms * NSEC_PER_MSEC;
 	for (round = 0; round < most && !err; round++) {
@@ -183,7 +197,7 @@ static int compare_samples(const void *a, const void *b)
 
 static void record(struct track *track, unsigned int nr_rounds, struct result *result)
 {
-	struct pool_stats stats;
+	bool counts_locks = track->row->counts_locks || track->nr_jobs > 1;
 	enum contender who;
 
 	for (who = 0; who < NR_CONTENDERS; who++) {
@@ -197,10 +211,14 @@ static void record(struct track *track, unsigned int nr_rounds, struct result *r
 		result->milli_cost[who] = median;
 		if (median && who <= BY_CACHE)
 			result->spread = max(result->spread, div64_u64(100 * range, median));
+		if (counts_locks && uses_pool(who) && lane->ops) {
+			u64 locks = locks_so_far(lane) - lane->locks;
+
+			result->figures[result->nr_figures++] = (struct figure) {
+				who, "locks", div64_u64(locks * 100 * 1000, lane->ops)
+			};
+		}
 	}
-	pool_get_stats(track->lanes[BY_POOL].heaps[0]->pool, &stats);
-	result->pool.allocs = stats.allocs - track->warmed_up.allocs;
-	result->pool.shared_locks = stats.shared_locks - track->warmed_up.shared_locks;
 }
 
 int race(const struct row *row, const struct plan *plan, struct result *result)
