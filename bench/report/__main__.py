@@ -20,10 +20,15 @@ CHART = TOP / "docs/benchmarks.svg"
 
 MARKED = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 SECTIONS = {
-    "headline": tables.headline,
+    "native": tables.native,
+    "instructions": tables.instructions,
+    "kernels": tables.kernels,
     "groups": tables.groups,
     "cpus": tables.cpus,
+    "nodes": tables.nodes,
+    "nmi": tables.nmi,
     "memory": tables.trace_memory,
+    "footprint": tables.footprint,
     "code": tables.code,
     "limit": limit.everything,
     "losses": tables.losses,
@@ -31,10 +36,19 @@ SECTIONS = {
 }
 
 
+def load(files: Sequence[Path]) -> list[Gauge]:
+    return [gauge for file in files
+            for gauge in (record.load(file) if file.suffix == ".csv" else [read_gauge(file)])
+            if gauge.rows]
+
+
+def list_noisy(files: Sequence[Path]) -> None:
+    sys.stdout.writelines(f"{row.name}\n" for gauge in load(files) for row in gauge.rows
+                          if row.noisy)
+
+
 def read(files: Sequence[Path]) -> list[Gauge]:
-    gauges = [gauge for file in files
-              for gauge in (record.load(file) if file.suffix == ".csv" else [read_gauge(file)])
-              if gauge.rows]
+    gauges = load(files)
     if files and not gauges:
         raise BadResults("no row was measured; bench/results.csv lists the rows of each gauge")
     return gauges
@@ -42,7 +56,7 @@ def read(files: Sequence[Path]) -> list[Gauge]:
 
 def show(gauges: Sequence[Gauge]) -> None:
     parts = [*map(tables.details, gauges), limit.everything(gauges), tables.losses(gauges)]
-    if sum(bool(gauge.headline) for gauge in gauges) > 1:
+    if sum(bool(gauge.select("headline/")) for gauge in gauges) > 1:
         parts.append(tables.headline(gauges))
     print("\n\n".join(filter(None, parts)))
 
@@ -81,12 +95,17 @@ def main() -> None:
                         "and rewrite the page's tables and chart from that file")
     parser.add_argument("--whole", action="store_true",
                         help="with --update, drop the other rows of these gauges")
+    parser.add_argument("--noisy", action="store_true",
+                        help="only list the rows that were noisy in every run")
     args = parser.parse_args()
     if not args.files and not args.update:
         parser.error("give a FILE, or --update")
     if args.update and any(file.suffix == ".csv" for file in args.files):
         parser.error("--update takes the output of bench/measure only")
     try:
+        if args.noisy:
+            list_noisy(args.files)
+            return
         if gauges := read(args.files):
             show(gauges)
         if args.chart:

@@ -5,14 +5,17 @@ import math
 from collections.abc import Sequence
 from html import escape
 
-from results import Gauge
+from results import Gauge, mean
+from tables import footnote
 
 SERIES = {
-    "native": ("init_on_alloc=0", "#1f6fb2"),
-    "native-zeroed": ("init_on_alloc=1", "#e69f00"),
+    ("native", "named"): ("named cache", "#0b4f8a"),
+    ("native", "pool"): ("pool_alloc", "#6fb1e4"),
+    ("native-zeroed", "named"): ("named, init_on_alloc", "#b35900"),
+    ("native-zeroed", "pool"): ("pool_alloc, init_on_alloc", "#f2be5c"),
 }
-WIDTH, LEFT, RIGHT, TOP, BOTTOM = 760, 180, 50, 78, 44
-BAR, GAP = 10, 7
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 760, 180, 50, 78, 60
+BAR, GAP, LEGEND = 9, 7, 170
 MEAN = "geometric mean"
 
 
@@ -26,8 +29,9 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 def draw(gauges: Sequence[Gauge]) -> str | None:
     """Returns None when no native gauge has a headline row."""
-    series = {SERIES[gauge.name]: {MEAN: gauge.headline_mean, **gauge.headline}
-              for gauge in gauges if gauge.name in SERIES and gauge.headline}
+    series = {style: {MEAN: average, **values}
+              for (name, who), style in SERIES.items() for gauge in gauges if gauge.name == name
+              if (average := mean((values := gauge.speedups("headline/", who)).values()))}
     if not series:
         return None
     names = dict.fromkeys(name for values in series.values() for name in values)
@@ -45,6 +49,7 @@ def draw(gauges: Sequence[Gauge]) -> str | None:
              "dedicated kmem_cache"),
         text(16, bottom + 34, "Rows read: workload-bytes x objects live. The dark line is SLUB.",
              'fill="#555"'),
+        text(16, bottom + 50, footnote(gauges, "headline/"), 'fill="#555"'),
     ]
     for tick in range(1, longest + 1, math.ceil(longest / 12)):
         shapes.append(box(LEFT + tick * scale, TOP - 4, 1, bottom - TOP + 2, "#ddd"))
@@ -55,14 +60,14 @@ def draw(gauges: Sequence[Gauge]) -> str | None:
                            name.removeprefix("headline/"),
                            f'text-anchor="end" font-weight="{weight}"'))
     for index, ((label, colour), values) in enumerate(series.items()):
-        shapes.append(box(LEFT + 140 * index, 55, BAR, BAR, colour))
-        shapes.append(text(LEFT + 140 * index + 15, 64, label))
+        shapes.append(box(16 + LEGEND * index, 55, BAR, BAR, colour))
+        shapes.append(text(16 + LEGEND * index + 15, 64, label))
         for line, name in enumerate(names):
             if name in values:
                 y, length = TOP + line * pitch + index * BAR, values[name] * scale
                 shapes.append(box(LEFT, y, length, BAR - 1, colour))
-                shapes.append(text(LEFT + length + 4, y + 8, f"{values[name]:.2f}",
-                                   'font-size="10"'))
+                shapes.append(text(LEFT + length + 4, y + 7, f"{values[name]:.2f}",
+                                   'font-size="9"'))
     shapes.append(box(LEFT + scale, TOP - 4, 1, bottom - TOP + 2, "#222"))
 
     size = f'width="{WIDTH}" height="{bottom + BOTTOM}" viewBox="0 0 {WIDTH} {bottom + BOTTOM}"'

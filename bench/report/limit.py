@@ -36,7 +36,7 @@ TABLES: dict[str, tuple[str, list[Column]]] = {
 
 
 def cells(row: Row, columns: Sequence[Column]) -> list[str]:
-    figures = {**row.costs, **row.figures, "ratio": row.pool_over("kmalloc")}
+    figures = {**row.costs, **row.figures, "ratio": row.ratio("pool", "kmalloc")}
     return ["" if figures.get(key) is None else form.format(figures[key])
             for _, key, form in columns]
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from results import CONTENDERS, BadResults, Gauge, Row, parse_figures
 
-COLUMNS = ("gauge", "row", "unit", *CONTENDERS, "speedup", "noisy", "locks_per_100", "figures",
-           "system", "cpu")
+SPEEDUPS = {"pool": "speedup", "named": "named_speedup"}
+COLUMNS = ("gauge", "row", "unit", *CONTENDERS, *SPEEDUPS.values(), "noisy", "figures", "system",
+           "cpu")
 
 
 def this_cpu() -> str:
@@ -22,12 +23,9 @@ def this_cpu() -> str:
 
 
 def parse_line(line: dict[str, str]) -> Row:
-    def figure(column: str) -> float | None:
-        return float(line[column]) if line[column] else None
-
     costs = {who: float(line[who]) for who in CONTENDERS if line[who] or who == "pool"}
-    return Row(line["row"], costs, line["system"], line["cpu"], figure("speedup"),
-               line["noisy"] == "yes", figure("locks_per_100"),
+    speedups = {who: float(line[column]) for who, column in SPEEDUPS.items() if line[column]}
+    return Row(line["row"], costs, line["system"], line["cpu"], speedups, line["noisy"] == "yes",
                parse_figures(line["figures"].split()))
 
 
@@ -55,8 +53,8 @@ def save(path: Path, gauges: Sequence[Gauge]) -> None:
         writer.writerow(COLUMNS)
         writer.writerows(
             [gauge.name, row.name, gauge.unit(row),
-             *(cell(row.costs.get(who)) for who in CONTENDERS), cell(row.speedup),
-             "yes" if row.noisy else "", cell(row.locks_per_100),
+             *(cell(row.costs.get(who)) for who in CONTENDERS),
+             *(cell(row.speedups.get(who)) for who in SPEEDUPS), "yes" if row.noisy else "",
              " ".join(f"{key}={cell(value)}" for key, value in row.figures.items()),
              row.system, row.cpu]
             for gauge in gauges for row in gauge.rows)

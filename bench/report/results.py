@@ -2,17 +2,20 @@
 """What bench/measure printed, as objects."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
 
 LINE = re.compile(r"\S+/\S+(\s+[a-z_]+=\d+(\.\d+)?)+")
-CONTENDERS = ("pool", "kmalloc", "cache", "sheaves", "floor")
+POOLS = ("pool", "named")
+CONTENDERS = (*POOLS, "kmalloc", "cache", "sheaves", "floor")
 NOISY_PERCENT = 25
 # The groups of rows at the limit, and the unit of each one's main figure.
 LIMIT_UNITS = {"steady": "instructions", "shift": "instructions", "worst": "instructions",
                "survive": "percent", "trim": "held/live", "turns": "failures",
                "ipis": "IPIs/100"}
+UNTIMED_UNITS = {"memory": "KiB", "code": "bytes", "nmi": "percent", **LIMIT_UNITS}
 
 
 class BadResults(Exception):
@@ -25,9 +28,8 @@ class Row:
     costs: dict[str, float]  # by contender
     system: str
     cpu: str = ""  # the host's
-    speedup: float | None = None
+    speedups: dict[str, float] = field(default_factory=dict)  # of each of POOLS that has one
     noisy: bool = False
-    locks_per_100: float | None = None
     figures: dict[str, float] = field(default_factory=dict)  # others, as CONTENDER_NAME
 
     @property
@@ -40,7 +42,7 @@ class Row:
 
     @property
     def timed(self) -> bool:
-        return self.group not in ("memory", "code", *LIMIT_UNITS)
+        return self.group not in UNTIMED_UNITS
 
     @property
     def rival(self) -> float | None:
@@ -49,18 +51,17 @@ class Row:
         return min((self.costs[who] for who in rivals if who in self.costs), default=None)
 
     @property
-    def lead(self) -> float | None:
-        """Below 1 where the pool is slower or holds more."""
-        if self.group in ("memory", "steady", "shift") and self.rival and self.pool:
-            return self.rival / self.pool
-        return self.speedup
+    def losses(self) -> dict[str, float]:
+        """Slab's cost over that of each of POOLS that is slower, holds more or fails more."""
+        leads = self.speedups
+        if self.group in ("memory", "nmi", "steady", "shift") and self.rival is not None:
+            leads = {who: self.rival / self.costs[who] for who in POOLS if self.costs.get(who)}
+        return {who: lead for who, lead in leads.items() if lead < 1}
 
-    @property
-    def loses(self) -> bool:
-        return self.lead is not None and self.lead < 1
-
-    def pool_over(self, who: str) -> float | None:
-        return self.pool / self.costs[who] if self.costs.get(who) else None
+    def ratio(self, who: str, other: str) -> float | None:
+        if who in self.costs and self.costs.get(other):
+            return self.costs[who] / self.costs[other]
+        return None
 
 
 @dataclass(frozen=True)
@@ -69,25 +70,29 @@ class Gauge:
     rows: list[Row]
 
     @property
+    def native(self) -> bool:
+        return self.name.startswith("native")
+
+    @property
+    def published(self) -> list[Row]:
+        return [row for row in self.rows if not (self.native and row.noisy)]
+
+    @property
     def time_unit(self) -> str:
         return "instructions" if self.name.startswith("instructions") else "ns"
 
     def unit(self, row: Row) -> str:
-        return {"memory": "KiB", "code": "bytes", **LIMIT_UNITS}.get(row.group, self.time_unit)
+        return UNTIMED_UNITS.get(row.group, self.time_unit)
 
     def select(self, prefix: str) -> list[Row]:
-        return [row for row in self.rows if row.name.startswith(prefix)]
+        return [row for row in self.published if row.name.startswith(prefix)]
 
-    def speedups(self, prefix: str) -> dict[str, float]:
-        return {row.name: row.speedup for row in self.select(prefix) if row.speedup}
+    def speedups(self, prefix: str, who: str) -> dict[str, float]:
+        return {row.name: row.speedups[who] for row in self.select(prefix) if who in row.speedups}
 
-    @property
-    def headline(self) -> dict[str, float]:
-        return self.speedups("headline/")
 
-    @property
-    def headline_mean(self) -> float:
-        return geometric_mean(self.headline.values())
+def mean(values: Collection[float]) -> float | None:
+    return geometric_mean(values) if values else None
 
 
 def parse_figures(words: list[str]) -> dict[str, float]:
@@ -102,19 +107,18 @@ def parse_row(line: str, system: str) -> Row:
               figures={key: value for key, value in figures.items() if "_" in key})
     if not row.timed:
         return row
-    shared = row.group == "cpus" and figures.get("allocs")
-    return replace(
-        row,
-        speedup=row.rival / row.pool if row.rival and row.pool else None,
-        noisy=figures.get("spread", 0) > NOISY_PERCENT,
-        # An allocation and its free count as one operation.
-        locks_per_100=100 * figures.get("locks", 0) / shared if shared else None,
-    )
+    speedups = {who: row.rival / row.costs[who]
+                for who in POOLS if row.rival and row.costs.get(who)}
+    return replace(row, speedups=speedups, noisy=figures.get("spread", 0) > NOISY_PERCENT)
 
 
 def middle(runs: list[Row]) -> Row:
-    """Of several runs of one row, that with the median speed-up, or the one below it."""
-    return sorted(runs, key=lambda row: row.speedup or 0)[(len(runs) - 1) // 2]
+    """Of the runs of one row, that with the median speed-up, or the one below it.
+
+    Noisy runs count only if there is no other.
+    """
+    runs = [row for row in runs if not row.noisy] or runs
+    return sorted(runs, key=lambda row: mean(row.speedups.values()) or 0)[(len(runs) - 1) // 2]
 
 
 def read_gauge(path: Path) -> Gauge:
