@@ -1,61 +1,43 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # kernels: 7.3 + 6.12
-# guest: --module bench/module --icount --append init_on_alloc=0
-# Counts the instructions of the fast paths, and of SLUB's in the same boot. The guest's
-# clock ticks once per instruction, so the host's speed and load play no part.
+# guest: --module bench/module --file bench/guest-lib.sh --icount --cpus 2 --nodes 2
+# guest: --append init_on_alloc=0
+# The fast paths, and the ordinary configurations that must stay on them.
 
-BENCH=/sys/kernel/debug/pool_bench
+# shellcheck source=bench/guest-lib.sh
+. /guest-lib.sh
 
-# load POOL_PARAMETER...
-load() {
-	insmod pool_alloc.ko "$@"
-	insmod pool_bench.ko rounds=5 sample_us=100
-}
-
-# holds ROW CONDITION: in awk, with pool, floor, and slub, the better of the two rivals.
-holds() {
-	local figures
-
-	put "$1" $BENCH/run || fail "$1 did not run"
-	figures=$(cat $BENCH/result)
-	echo "$1 $figures"
-	awk "BEGIN {
-		$(echo "$figures" | tr ' ' ';')
-		slub = !kmalloc || cache && cache < kmalloc ? cache : kmalloc
-		exit !(pool > 0 && ($2))
-	}"
-}
-
-# beats ROW FACTOR
-beats() {
-	holds "$1" "slub >= $2 * pool"
-}
-
-# The kernel settles on its clock a few seconds after boot.
-sleep 5
 load
-check "the clock counts instructions" \
-	holds headline/pair-64 'floor > 2 && floor < 20 && (floor + 0.05) % 1 < 0.25'
+check_clock
 
-# Each factor is about a tenth under today's, which leaves room for kernel updates.
-while read -r row factor; do
-	check "$row takes 1/$factor of SLUB's instructions or less" beats "$row" "$factor"
-done <<EOF
-headline/pair-64 3.2
-headline/pair-1024 3.2
-headline/batch-64x256 2.8
-headline/churn-8..128x1024 2.6
-size/pair-variable-200 2.7
-softirq/pair-64 3.0
-softirq/batch-64x10000 4.0
-call/zalloc-64 3.3
-call/function-pointer-64 1.8
-bulk/64x16 2.1
-bulk/64x256 3.6
-EOF
-rmmod pool_bench pool_alloc
+# Each factor is a tenth or more under today's, which leaves room for kernel updates.
+beats headline/pair-64 2.9 2.8
+beats headline/pair-1024 2.9 2.8
+beats headline/batch-64x256 2.8 2.7
+beats headline/churn-8..128x1024 2.4 2.4
+beats size/pair-variable-200 2.6 2.6
+beats softirq/pair-64 2.9 2.8
+beats softirq/batch-64x10000 3.8 3.7
+beats gfp/variable-pair-64 2.6 2.5
+beats call/zalloc-64 3.1 1.7
+beats call/function-pointer-64 1.8 1.8
+beats bulk/64x16 1.9 1.9
+beats bulk/64x256 3.2 3.2
+
+# kmalloc keeps the local slabs that it had, so for a pair its node is not full.
+beats node/full-pair-64 0.55 0.55
+beats node/full-batch-64x10000 0.9 0.9
+beats node/remote-free-64x1000 1.2 1.2
+check "frees on another node take under 3 shared locks per 100" \
+	holds 'pool_locks < 3 && named_locks < 3'
+
+join_cgroup
+beats account/pair-64 6 6
+beats account/batch-64x256 6 6
+unload
 
 load debug=1
-check "a pool that is off its fast path fails this test" refuses beats headline/pair-64 1
-rmmod pool_bench pool_alloc
+run headline/pair-64
+check "a pool that is off its fast path fails this test" holds 'slub < pool && slub < named'
+unload

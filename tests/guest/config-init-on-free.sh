@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# kernels: 7.3 + 6.12
+# guest: --module bench/module --file bench/guest-lib.sh --icount --memory 256
+# guest: --append init_on_alloc=0 --append init_on_free=1 --append clearcpuid=erms,fsrm
+# Clearing each object as it is freed must not take a pool off its fast path.
+# Without fast strings, clearing does not count an instruction for each byte.
+
+# shellcheck source=bench/guest-lib.sh
+. /guest-lib.sh
+
+check "the kernel clears what is freed" logged 'heap free:on'
+load debug=0
+check_clock
+beats headline/pair-64 1.6 1.5
+beats headline/pair-1024 1.5 1.4
+beats headline/batch-64x256 1.6 1.5
+unload
