@@ -69,17 +69,15 @@ struct pool_cache;
  * @top: the newest block. The stack has a NULL at each end and none between, so it is
  *	empty if @top[0] is NULL and full if @top[1] is. An unused slot is both.
  * @pops: blocks ever popped: the low bits
- * @guard: POOL_GUARD_FREE, or less while a push or pop is under way
+ * @busy: the guard: a push or pop is under way
  * @wraps: the high bits of @pops
  */
 struct pool_slot {
 	void **top;
 	u32 pops;
-	s8 guard;
+	bool busy;
 	u32 wraps : 24;
 } __aligned(8);
-
-#define POOL_GUARD_FREE		1
 
 /**
  * struct pool_head - the start of a struct pool
@@ -163,30 +161,23 @@ static __always_inline size_t pool_small_size(size_t size)
 }
 
 /*
- * The guard keeps interrupts and NMIs off a slot without disabling them: one that finds it taken
- * goes to the slow path. It needs preemption off. The decrement need not be atomic, because
- * whatever interrupts it has put the value back before it goes on.
- *
- * Each call is followed by pool_guard_leave() or, whatever it returned, by pool_guard_undo().
+ * The guard keeps interrupts and NMIs off a slot without disabling them: one that finds it busy
+ * takes the slow path. It needs preemption off. An interrupt between the test and the store does
+ * no harm, because it has finished before we read the rest of the slot.
  */
 static __always_inline bool pool_guard_enter(struct pool_slot *slot)
 {
-	bool entered = !--slot->guard;
-
+	if (unlikely(slot->busy))
+		return false;
+	WRITE_ONCE(slot->busy, true);
 	barrier();
-	return likely(entered);
+	return true;
 }
 
 static __always_inline void pool_guard_leave(struct pool_slot *slot)
 {
 	barrier();
-	WRITE_ONCE(slot->guard, POOL_GUARD_FREE);
-}
-
-static __always_inline void pool_guard_undo(struct pool_slot *slot)
-{
-	barrier();
-	slot->guard++;
+	WRITE_ONCE(slot->busy, false);
 }
 
 /* Needs the guard. Another CPU may be closing the slot; core/magazine/drain.c allows for that. */
@@ -216,8 +207,8 @@ static __always_inline bool pool_slot_pop(struct pool_slot *slot, void **block)
 			pool_guard_leave(slot);
 			return true;
 		}
+		pool_guard_leave(slot);
 	}
-	pool_guard_undo(slot);
 	return false;
 }
 
@@ -229,8 +220,8 @@ static __always_inline bool pool_slot_begin_push(struct pool_slot *slot, const v
 		*top = READ_ONCE(slot->top);
 		if (likely((*top)[1]) && likely((*top)[0] != block))
 			return true;
+		pool_guard_leave(slot);
 	}
-	pool_guard_undo(slot);
 	return false;
 }
 

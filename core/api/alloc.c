@@ -103,38 +103,48 @@ static noinline void *alloc_object(struct pool *pool, struct pool_class *class, 
 	return pool_alloc_finish(pool, block, size, gfp, (struct pool_caller){ .site = site });
 }
 
-/* From what this CPU has cached and the inline path cannot reach. */
-static __always_inline bool try_alloc(struct pool *pool, struct pool_class *class, gfp_t gfp,
-				      void **block)
+/* The loaded magazine is empty, but the previous one is often enough. */
+static noinline void *alloc_swapping(struct pool *pool, struct pool_class *class, size_t size,
+				     gfp_t gfp, unsigned long site)
 {
 	int nid = pool_cpu_source(&pool->mags, gfp);
+	void *block;
 
-	if (!pool_route_is_open(pool, gfp) || !pool_cpu_take(class, nid, block))
-		return false;
+	if (!pool_route_is_open(pool, gfp) || !pool_cpu_swap(class, nid, NULL) ||
+	    !pool_cpu_pop(class, nid, &block))
+		return alloc_object(pool, pool_class_is_named(class) ? class : NULL, size, gfp,
+				    site);
 	pool_cpu_used_source(&pool->mags, nid);
-	return true;
+	return make_object(class, block, gfp);
+}
+
+/* The inline allocation, for a large block or while this CPU's node is full. */
+static __always_inline void *alloc_from(struct pool *pool, struct pool_class *class, size_t size,
+					gfp_t gfp, unsigned long site)
+{
+	int nid = pool_cpu_source(&pool->mags, gfp);
+	void *block;
+
+	if (!pool_route_is_open(pool, gfp) || !pool_cpu_pop_own(class, nid, &block))
+		return alloc_swapping(pool, class, size, gfp, site);
+	pool_cpu_used_source(&pool->mags, nid);
+	return make_object(class, block, gfp);
 }
 
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
 {
 	struct pool_class *class = NULL;
-	void *block;
 
 	if (likely(size - 1 < POOL_MAX_SIZE))
 		class = pool_heap_class(&pool->heap, pool_class_of(size));
-	if (likely(class) && try_alloc(pool, class, gfp, &block))
-		return make_object(class, block, gfp);
-	return alloc_object(pool, NULL, size, gfp, site);
+	if (unlikely(!class))
+		return alloc_object(pool, NULL, size, gfp, site);
+	return alloc_from(pool, class, size, gfp, site);
 }
 
 void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site)
 {
-	struct pool_class *class = cache->class;
-	void *block;
-
-	if (try_alloc(cache->pool, class, gfp, &block))
-		return make_object(class, block, gfp);
-	return alloc_object(cache->pool, class, cache->size, gfp, site);
+	return alloc_from(cache->pool, cache->class, cache->size, gfp, site);
 }
 
 /* Out of line, and with no report or other effect, so that the compiler can drop the call. */

@@ -30,8 +30,8 @@ static __always_inline size_t pop_many(struct pool_slot __percpu *slots, size_t 
 			pool_slot_move(slot, top - got);
 			pool_slot_count(slot, got);
 		}
+		pool_guard_leave(slot);
 	}
-	pool_guard_undo(slot);
 	preempt_enable();
 	return got;
 }

@@ -106,95 +106,97 @@ static noinline void free_object(const void *ptr, unsigned long site)
 		free_block(&place, block);
 }
 
-/* The inline free under init_on_free. Only a block that is known to fit may be cleared. */
-static __always_inline bool try_clear_and_free(const void *ptr)
-{
-	struct pool_slot *slot;
-	bool pushed = false;
-	struct page *page;
-	unsigned int mark;
-	void **top;
-
-	preempt_disable();
-	if (pool_find_page(ptr, &page, &mark) && mark == (pool_local_mark() | POOL_MARK_CLEAR)) {
-		slot = raw_cpu_ptr(pool_page_slot(page));
-		pushed = pool_slot_begin_push(slot, ptr, &top);
-		if (likely(pushed))
-			pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)),
-					   top);
-	}
-	preempt_enable();
-	return pushed;
-}
-
-static __always_inline bool try_free_large(const struct pool_place *place, const void *ptr)
-{
-	/* A size class's blocks are whole pages, which saves the division. */
-	if (!(place->mark & POOL_MARK_LIVE) ||
-	    (pool_class_is_named(place->class) ? pool_place_block(place, ptr) != ptr :
-						 !PAGE_ALIGNED(ptr)))
-		return false;
-	/* First, because an interrupt may allocate the block as soon as it is pushed. */
-	pool_page_set_mark(place->page, place->mark & ~POOL_MARK_LIVE);
-	if (want_init_on_free() || !pool_cpu_push(place, ptr))
-		free_block(place, (void *)ptr);
-	return true;
-}
-
-static __always_inline bool try_push(const struct pool_place *place, const void *ptr)
-{
-	return want_init_on_free() ? try_clear_and_free(ptr) : pool_cpu_push(place, ptr);
-}
-
-/*
- * The inline free has refused only because the block is large or of another node, the magazine is
- * full, or the run is picked. Those are frequent, so they get its own checks, and no more.
- */
-static __always_inline bool try_free(const struct pool_place *place, const void *ptr)
-{
-	if (unlikely((place->mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE)) ||
-		     (pool_local_mark() & POOL_MARK_NEVER) || !place->class))
-		return false;
-	if (pool_class_is_large(place->class))
-		return try_free_large(place, ptr);
-	if (place->mark & POOL_MARK_PICKED) {
-		free_block(place, (void *)ptr);
-		return true;
-	}
-	do {
-		if (try_push(place, ptr))
-			return true;
-	} while (pool_cpu_swap(place->class, pool_mark_nid(place->mark), ptr));
-	return false;
-}
-
-static noinline void report_wrong_cache(struct pool_cache *cache, const struct pool_place *place,
-					const void *ptr)
-{
-	pool_report(&cache->pool->base, "wrong cache", "the object at %p is not from cache %s", ptr,
-		    cache->name);
-	if (place->heap->tracker && pool_track_usable(place, ptr))
-		pool_track_show_owner(place, ptr);
-}
-
-/* @cache is the one that the caller has named, or NULL. */
-static noinline void free_uncached(struct pool_cache *cache, const void *ptr, unsigned long site)
+static noinline void report_wrong_cache(struct pool_cache *cache, const void *ptr)
 {
 	struct pool_place place;
 
-	if (likely(pool_place_find(ptr, &place))) {
-		if (cache && unlikely(place.class != cache->class) && place.class)
-			report_wrong_cache(cache, &place, ptr);
-		if (try_free(&place, ptr))
-			return;
+	/* What is no object at all gets a report of its own. */
+	if (!pool_place_find(ptr, &place) || !place.class)
+		return;
+	pool_report(&cache->pool->base, "wrong cache", "the object at %p is not from cache %s", ptr,
+		    cache->name);
+	if (place.heap->tracker)
+		pool_track_show_owner(&place, ptr);
+}
+
+/* The push under init_on_free. Only a block that is known to fit may be cleared. */
+static __always_inline bool clear_and_push(struct pool_slot *slot, const void *ptr)
+{
+	void **top;
+
+	if (!pool_slot_begin_push(slot, ptr, &top))
+		return false;
+	pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)), top);
+	return true;
+}
+
+static __always_inline bool push_large(struct page *page, unsigned int mark, const void *ptr)
+{
+	struct pool_class *class = pool_label_large(page_private(page));
+
+	/* A size class's blocks are whole pages, which saves the division. */
+	if (pool_class_is_named(class) ? pool_page_block(page, class->size, ptr) != ptr :
+					 !PAGE_ALIGNED(ptr))
+		return false;
+	/* First, because an interrupt may allocate the block as soon as it is pushed. */
+	pool_page_set_mark(page, mark & ~POOL_MARK_LIVE);
+	if (likely(pool_cpu_push_own(class, pool_mark_nid(mark), ptr)))
+		return true;
+	pool_page_set_mark(page, mark);
+	return false;
+}
+
+/*
+ * The inline free has refused a block that is large, of another node, or to be cleared. Those are
+ * frequent, so they get its own checks, and no more. Needs preemption off.
+ */
+static __always_inline bool push(struct page *page, unsigned int mark, const void *ptr)
+{
+	unsigned int unusual = mark ^ pool_local_mark();
+
+	if (unusual == POOL_MARK_CLEAR)
+		return clear_and_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
+	if ((unusual & ~POOL_MARK_NODES) == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
+		return push_large(page, mark, ptr);
+	if (unusual & ~POOL_MARK_NODES)
+		return false;
+	if (!unusual)
+		return pool_slot_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
+	return pool_cpu_push_own(pool_slot_class(raw_cpu_ptr(pool_page_slot(page))),
+				 pool_mark_nid(mark), ptr);
+}
+
+/* So are a full magazine and a picked run. Returns true if the free has to be tried again. */
+static noinline bool make_room_or_free(const void *ptr, unsigned long site)
+{
+	struct pool_place place;
+
+	if (pool_place_find(ptr, &place) && place.class && !(pool_local_mark() & POOL_MARK_NEVER) &&
+	    !(place.mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE))) {
+		if (place.mark & POOL_MARK_PICKED) {
+			free_block(&place, (void *)ptr);
+			return false;
+		}
+		if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr))
+			return true;
 	}
 	free_object(ptr, site);
+	return false;
 }
 
 void pool_free_object(const void *ptr, unsigned long site)
 {
-	if (!want_init_on_free() || !try_clear_and_free(ptr))
-		free_uncached(NULL, ptr, site);
+	struct page *page;
+	unsigned int mark;
+
+	do {
+		preempt_disable();
+		if (pool_find_page(ptr, &page, &mark) && push(page, mark, ptr)) {
+			preempt_enable();
+			return;
+		}
+		preempt_enable();
+	} while (make_room_or_free(ptr, site));
 }
 
 void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site)
@@ -202,9 +204,10 @@ void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long si
 	struct page *page;
 	unsigned int mark;
 
-	if (!want_init_on_free() || !pool_find_page(ptr, &page, &mark) ||
-	    pool_page_slot(page) != cache->class->slot || !try_clear_and_free(ptr))
-		free_uncached(cache, ptr, site);
+	if (pool_find_page(ptr, &page, &mark) &&
+	    unlikely(page_private(page) != pool_class_label(cache->class)))
+		report_wrong_cache(cache, ptr);
+	pool_free_object(ptr, site);
 }
 
 /* The first half now, unless the inline free's own checks will do; the second after RCU. */

@@ -213,7 +213,7 @@ extern void *pool_class_closed[2];
 
 static inline void pool_slot_init(struct pool_slot *slot)
 {
-	*slot = (struct pool_slot){ .top = pool_class_closed, .guard = POOL_GUARD_FREE };
+	*slot = (struct pool_slot){ .top = pool_class_closed };
 }
 
 static inline u64 pool_slot_pops(const struct pool_slot *slot)
@@ -263,6 +263,11 @@ static inline bool pool_class_is_large(const struct pool_class *class)
 static inline unsigned long pool_class_label(struct pool_class *class)
 {
 	return (__force unsigned long)class->slot ?: (unsigned long)class | POOL_LABEL_LARGE;
+}
+
+static inline struct pool_class *pool_label_large(unsigned long label)
+{
+	return (struct pool_class *)(label - POOL_LABEL_LARGE);
 }
 
 static inline unsigned long pool_heap_idle_label(struct pool_heap *heap)
@@ -356,7 +361,7 @@ static __always_inline bool pool_place_find(const void *ptr, struct pool_place *
 
 	label = READ_ONCE(place->page->private);
 	if (label & POOL_LABEL_LARGE) {
-		place->class = (struct pool_class *)(label - POOL_LABEL_LARGE);
+		place->class = pool_label_large(label);
 	} else if (likely(label && !(label & POOL_LABEL_IDLE))) {
 		place->class = pool_slot_class(raw_cpu_ptr((struct pool_slot __percpu *)label));
 	} else {
@@ -376,10 +381,7 @@ static inline size_t pool_place_size(const struct pool_place *place)
 /* The start of the block that @ptr is in. */
 static inline void *pool_place_block(const struct pool_place *place, const void *ptr)
 {
-	u32 size = pool_place_size(place);
-	void *first = pool_run_blocks(pool_run_of(place->page), size);
-
-	return ptr < first ? first : (void *)ptr - (u32)(ptr - first) % size;
+	return pool_page_block(place->page, pool_place_size(place), ptr);
 }
 
 static inline unsigned int pool_mark_arena_id(unsigned int mark)

@@ -54,7 +54,9 @@ static_assert(offsetof(struct pool_run, __page_private) == offsetof(struct page,
 static_assert(POOL_LARGE_RUN_PAGES * PAGE_SIZE / POOL_GRAIN <= BIT_ULL(POOL_FIRST_BITS));
 static_assert(PAGE_SIZE / POOL_GRAIN < BIT_ULL(POOL_FREE_BITS));
 
-static_assert(!((MAX_NUMNODES - 1) << POOL_MARK_NODE_SHIFT & POOL_MARK_MASK));
+#define POOL_MARK_NODES		((MAX_NUMNODES - 1U) << POOL_MARK_NODE_SHIFT)
+
+static_assert(!(POOL_MARK_NODES & POOL_MARK_MASK));
 
 /*
  * A run's reference count. Because it is negative, sendpage_ok() says no, as it does for slab.
@@ -70,7 +72,7 @@ static inline unsigned int pool_mark_for(int nid)
 
 static inline int pool_mark_nid(unsigned int mark)
 {
-	return (mark & ~POOL_MARK_MASK) >> POOL_MARK_NODE_SHIFT;
+	return (mark & POOL_MARK_NODES) >> POOL_MARK_NODE_SHIFT;
 }
 
 static inline unsigned int pool_page_mark(const struct page *page)
@@ -126,6 +128,14 @@ static inline void *pool_run_blocks(struct pool_run *run, u32 size)
 	u32 bytes = pool_run_bytes(run);
 
 	return pool_run_start(run) + (bytes > PAGE_SIZE && bytes / 2 >= size ? bytes % size : 0);
+}
+
+/* The start of the block of @size that @ptr, in @page, is in. */
+static inline void *pool_page_block(struct page *page, u32 size, const void *ptr)
+{
+	void *first = pool_run_blocks(pool_run_of(page), size);
+
+	return ptr < first ? first : (void *)ptr - (u32)(ptr - first) % size;
 }
 
 /* Gives each page of @run this @label and @mark. */

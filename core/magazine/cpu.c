@@ -330,9 +330,9 @@ bool pool_cpu_has_newest(const struct pool_place *place, const void *block)
 
 	preempt_disable();
 	slot = pool_cpu_find_slot(place->class, pool_mark_arena_id(place->mark));
-	if (slot) {
-		newest = pool_guard_enter(slot) && *READ_ONCE(slot->top) == block;
-		pool_guard_undo(slot);
+	if (slot && pool_guard_enter(slot)) {
+		newest = *READ_ONCE(slot->top) == block;
+		pool_guard_leave(slot);
 	}
 	preempt_enable();
 	return newest;

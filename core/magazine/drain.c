@@ -164,10 +164,10 @@ static void close_revoked(void *info)
 	for_each_pool_cpu_cache(cache, this_cpu_ptr(visit->mags->cpu)) {
 		if (!READ_ONCE(cache->revoked))
 			continue;
-		if (READ_ONCE(pool_cpu_slot(cache)->guard) == POOL_GUARD_FREE)
-			close_slot(cache);
-		else
+		if (READ_ONCE(pool_cpu_slot(cache)->busy))
 			visit->busy = true;
+		else
+			close_slot(cache);
 	}
 }
 

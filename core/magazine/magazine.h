@@ -292,7 +292,30 @@ static __always_inline bool pool_cpu_pop(struct pool_class *class, int nid, void
 	return popped;
 }
 
-/* The same from either of this CPU's magazines, which may take its lock. */
+/* The same in fewer steps, which works only if the blocks are large or of another node. */
+static __always_inline bool pool_cpu_pop_own(struct pool_class *class, int nid, void **block)
+{
+	struct pool_cpu_cache *cache;
+
+	preempt_disable();
+	cache = pool_cpu_cache(class, nid);
+	if (likely(cache) && pool_slot_pop(&cache->own_slot, block)) {
+		preempt_enable();
+		return true;
+	}
+	preempt_enable();
+	return false;
+}
+
+/* The push to go with it. Needs preemption off. */
+static __always_inline bool pool_cpu_push_own(struct pool_class *class, int nid, const void *block)
+{
+	struct pool_cpu_cache *cache = pool_cpu_cache(class, nid);
+
+	return likely(cache) && pool_slot_push(&cache->own_slot, block);
+}
+
+/* pool_cpu_pop() from either of this CPU's magazines, which may take its lock. */
 static __always_inline bool pool_cpu_take(struct pool_class *class, int nid, void **block)
 {
 	do {
@@ -362,8 +385,7 @@ static inline void pool_cpu_detour(struct pool_magazines *mags, int nid)
 static inline bool pool_cpu_is_mine(struct pool_cpu_cache *cache)
 {
 	lockdep_assert_held(&pool_cpu_of(cache)->lock);
-	return cache->id == raw_smp_processor_id() &&
-	       READ_ONCE(pool_cpu_slot(cache)->guard) == POOL_GUARD_FREE;
+	return cache->id == raw_smp_processor_id() && !READ_ONCE(pool_cpu_slot(cache)->busy);
 }
 
 /* A slot that pointed at @top in @mag has just been pointed elsewhere. Record the count. */

@@ -88,9 +88,7 @@ bool allocated[3];
 
 /* The CPU's cache. */
 byte slot = CLOSED;
-#define FREE		1
-short guard = FREE;
-#define busy		(guard != FREE)
+bool busy;			/* the slot's guard */
 bool locked;			/* covers the next three */
 byte loaded, previous;
 bool revoked;
@@ -176,34 +174,33 @@ inline leave(context)
 {
 	if
 	:: d_step { moved -> buffered_slot = top; top = 0; moved = false }
-	:: d_step { !moved -> touch(top); top = 0; undo = true }
+	:: d_step { !moved -> touch(top); top = 0 }
 	fi;
 	d_step {
-		if
-		:: undo -> guard++
-		:: else -> guard = FREE
-		fi;
-		undo = false;
+		busy = false;
 		preempt_count = preempt_count - PREEMPT_OFF;
 		running = running & ~context
 	}
 }
 
 #ifdef NO_GUARD
-#define entered		true
+#define guard_is_free	true
 #else
-#define entered		(!guard)
+#define guard_is_free	(!busy)
 #endif
 
-#ifdef NO_UNDO
-#define undo_entry	guard = FREE
-#else
-#define undo_entry	guard++
-#endif
-
-/* A pop or a push of any number of blocks, which covers bulk calls and a look at the newest. */
-inline use_slot(context)
+/*
+ * A pop or a push of any number of blocks, which covers the bulk calls and a look at the newest
+ * block. A call that finds the guard busy touches nothing, so it needs no step.
+ */
+inline push_or_pop(context)
 {
+	d_step {
+		guard_is_free ->
+		running = running | context;
+		preempt_count = preempt_count + PREEMPT_OFF
+	};
+	busy = true;
 	top = slot_as_owner_sees_it;
 	do
 	:: d_step {
@@ -225,30 +222,10 @@ inline use_slot(context)
 	od
 }
 
-/* The guard's decrement is a load and a store, as where there is no one instruction for it. */
-inline push_or_pop(context)
-{
-	d_step {
-		running = running | context;
-		preempt_count = preempt_count + PREEMPT_OFF;
-		seen = guard
-	};
-	d_step { guard = seen - 1; seen = 0 };
-	if
-	:: entered -> use_slot(context)
-	:: d_step {
-		!entered ->
-		undo_entry;
-		preempt_count = preempt_count - PREEMPT_OFF;
-		running = running & ~context
-	   }
-	fi
-}
-
 #ifdef NO_GUARD_IN_EXCHANGE
 #define set_guard(value)	skip
 #else
-#define set_guard(value)	guard = (value -> 0 : FREE)
+#define set_guard(value)	busy = value
 #endif
 
 #ifdef NO_LEAVE_IN_EXCHANGE
@@ -349,8 +326,7 @@ inline slow_path(context)
 inline use_pool(context)
 {
 	byte top, taken;
-	short seen;
-	bool moved, undo;
+	bool moved;
 
 	do
 	:: push_or_pop(context)
@@ -364,8 +340,7 @@ active proctype interrupt() provided (may_run(INTERRUPT)) { use_pool(INTERRUPT) 
 active proctype nmi() provided (may_run(NMI))
 {
 	byte top;
-	short seen;
-	bool moved, undo;
+	bool moved;
 
 	do
 	:: push_or_pop(NMI)
