@@ -28,6 +28,7 @@
 #define POOL_LAYOUT 4
 
 #define pool_cpu_mark		__PASTE(pool_cpu_mark_v, POOL_LAYOUT)
+#define pool_cpu_last		__PASTE(pool_cpu_last_v, POOL_LAYOUT)
 #define pool_tables		__PASTE(pool_tables_v, POOL_LAYOUT)
 #define pool_alloc_slow		__PASTE(pool_alloc_slow_v, POOL_LAYOUT)
 #define pool_free_slow		__PASTE(pool_free_slow_v, POOL_LAYOUT)
@@ -108,6 +109,7 @@ struct pool_cache_head {
  * @first_page: the page at @direct_start
  * @class_of: the class for each (size - 1) / POOL_GRAIN
  * @size_of: the block size of each class up to POOL_CLASS_MAX
+ * @large_class_of: the class above those for each (size - 1) / PAGE_SIZE
  */
 struct pool_tables {
 	unsigned long direct_start;
@@ -115,10 +117,13 @@ struct pool_tables {
 	struct page *first_page;
 	u8 class_of[POOL_CLASS_MAX / POOL_GRAIN];
 	u16 size_of[POOL_NR_SMALL];
+	u8 large_class_of[KMALLOC_MAX_SIZE / PAGE_SIZE];
 };
 
 /* The mark of a page whose blocks may be pushed here. One comparison turns away all others. */
 DECLARE_PER_CPU(unsigned int, pool_cpu_mark);
+/* The slot that this CPU's last inline pool_free() used. */
+DECLARE_PER_CPU(unsigned long, pool_cpu_last);
 extern struct pool_tables pool_tables;
 
 void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
@@ -144,11 +149,11 @@ static __always_inline unsigned long pool_compute_class(size_t size)
 /* @size is 1 to KMALLOC_MAX_SIZE. */
 static __always_inline unsigned long pool_class_of(size_t size)
 {
+	/* Not subscripts, to which UBSAN would add a test of what we know already. */
 	if (size > POOL_CLASS_MAX)
-		return POOL_NR_SMALL + pool_compute_class(PFN_UP(size) * POOL_GRAIN);
+		return *(&pool_tables.large_class_of[0] + (size - 1) / PAGE_SIZE);
 	if (__builtin_constant_p(size))
 		return pool_compute_class(size);
-	/* Not a subscript, to which UBSAN would add a test of what we know already. */
 	return *(&pool_tables.class_of[0] + (size - 1) / POOL_GRAIN);
 }
 
@@ -357,7 +362,7 @@ static __always_inline bool pool_head_pop(const struct pool_head *head, unsigned
 	if (!pool_head_slots(head, gfp, &slots))
 		return false;
 	preempt_disable();
-	if (pool_slot_pop(raw_cpu_ptr(slots + class), block)) {
+	if (pool_slot_pop(raw_cpu_ptr(slots) + class, block)) {
 		preempt_enable();
 		return true;
 	}
@@ -381,12 +386,29 @@ static __always_inline bool pool_try_alloc(struct pool *pool, size_t size, gfp_t
 	return true;
 }
 
+/*
+ * Returns @found, but sooner. The page gives the slot late, and on some CPUs the next allocation
+ * then waits to see if the push has touched its slot. A branch lets the CPU bet on the last one.
+ */
+static __always_inline struct pool_slot __percpu *pool_predict(struct pool_slot __percpu *found)
+{
+	unsigned long slot = raw_cpu_read(pool_cpu_last);
+
+	if (slot != (__force unsigned long)found) {
+		slot = (__force unsigned long)found;
+		/* Or the compiler would see that the result is @found either way. */
+		OPTIMIZER_HIDE_VAR(slot);
+		raw_cpu_write(pool_cpu_last, slot);
+	}
+	return (struct pool_slot __percpu *)slot;
+}
+
 static __always_inline bool pool_try_free(const void *ptr)
 {
 	struct pool_slot __percpu *slot;
 
 	preempt_disable();
-	if (pool_local_slot(ptr, &slot) && pool_slot_push(raw_cpu_ptr(slot), ptr)) {
+	if (pool_local_slot(ptr, &slot) && pool_slot_push(raw_cpu_ptr(pool_predict(slot)), ptr)) {
 		preempt_enable();
 		return true;
 	}
@@ -412,13 +434,10 @@ static __always_inline bool pool_cache_try_free(struct pool_cache *cache, const 
 	struct pool_slot __percpu *found;
 
 	preempt_disable();
-	if (pool_local_slot(ptr, &found) && likely(found == own)) {
-		/* Or the compiler, which knows that the two are equal, may use the later one. */
-		own = READ_ONCE(((const struct pool_head *)cache)->slots);
-		if (pool_slot_push(raw_cpu_ptr(own), ptr)) {
-			preempt_enable();
-			return true;
-		}
+	if (pool_local_slot(ptr, &found) && likely(found == own) &&
+	    pool_slot_push(raw_cpu_ptr(own), ptr)) {
+		preempt_enable();
+		return true;
 	}
 	preempt_enable();
 	return false;

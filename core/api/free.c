@@ -119,17 +119,6 @@ static noinline void report_wrong_cache(struct pool_cache *cache, const void *pt
 		pool_track_show_owner(&place, ptr);
 }
 
-/* The push under init_on_free. Only a block that is known to fit may be cleared. */
-static __always_inline bool clear_and_push(struct pool_slot *slot, const void *ptr)
-{
-	void **top;
-
-	if (!pool_slot_begin_push(slot, ptr, &top))
-		return false;
-	pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)), top);
-	return true;
-}
-
 static __always_inline bool push_large(struct page *page, unsigned int mark, const void *ptr)
 {
 	struct pool_class *class = pool_label_large(page_private(page));
@@ -146,28 +135,62 @@ static __always_inline bool push_large(struct page *page, unsigned int mark, con
 	return false;
 }
 
-/*
- * The inline free has refused a block that is large, of another node, or to be cleared. Those are
- * frequent, so they get its own checks, and no more. Needs preemption off.
- */
-static __always_inline bool push(struct page *page, unsigned int mark, const void *ptr)
+static __always_inline bool push_remote(struct page *page, unsigned int mark, const void *ptr)
 {
-	unsigned int unusual = mark ^ pool_local_mark();
+	struct pool_class *class = pool_slot_class(raw_cpu_ptr(pool_page_slot(page)));
 
-	if (unusual == POOL_MARK_CLEAR)
-		return clear_and_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
-	if ((unusual & ~POOL_MARK_NODES) == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
-		return push_large(page, mark, ptr);
-	if (unusual & ~POOL_MARK_NODES)
-		return false;
-	if (!unusual)
-		return pool_slot_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
-	return pool_cpu_push_own(pool_slot_class(raw_cpu_ptr(pool_page_slot(page))),
-				 pool_mark_nid(mark), ptr);
+	return pool_cpu_push_own(class, pool_mark_nid(mark), ptr);
 }
 
-/* So are a full magazine and a picked run. Returns true if the free has to be tried again. */
-static noinline bool make_room_or_free(const void *ptr, unsigned long site)
+/* The inline free under init_on_free. Only a block that is known to fit may be cleared. */
+static __always_inline bool try_clear_and_free(const void *ptr)
+{
+	struct pool_slot *slot;
+	struct page *page;
+	unsigned int mark;
+	void **top;
+
+	preempt_disable();
+	if (pool_find_page(ptr, &page, &mark) &&
+	    likely(mark == (pool_local_mark() | POOL_MARK_CLEAR))) {
+		slot = raw_cpu_ptr(pool_page_slot(page));
+		if (pool_slot_begin_push(slot, ptr, &top)) {
+			ptr = pool_zero_block((void *)ptr, pool_slot_size(slot));
+			pool_slot_end_push(slot, ptr, top);
+			preempt_enable();
+			return true;
+		}
+	}
+	preempt_enable();
+	return false;
+}
+
+/* The inline free for a block that is large, of another node, or neither. */
+static __always_inline bool try_free(const void *ptr)
+{
+	unsigned int mark, unusual;
+	bool pushed = false;
+	struct page *page;
+
+	preempt_disable();
+	if (pool_find_page(ptr, &page, &mark)) {
+		unusual = mark ^ pool_local_mark();
+		if ((unusual & ~POOL_MARK_NODES) == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
+			pushed = push_large(page, mark, ptr);
+		else if (!unusual)
+			pushed = pool_slot_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
+		else if (!(unusual & ~POOL_MARK_NODES))
+			pushed = push_remote(page, mark, ptr);
+	}
+	preempt_enable();
+	return pushed;
+}
+
+/*
+ * A full magazine and a picked run are frequent too, so like the cases above they get the inline
+ * free's own checks, and no more.
+ */
+static noinline void free_swapping(const void *ptr, unsigned long site)
 {
 	struct pool_place place;
 
@@ -175,28 +198,27 @@ static noinline bool make_room_or_free(const void *ptr, unsigned long site)
 	    !(place.mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE))) {
 		if (place.mark & POOL_MARK_PICKED) {
 			free_block(&place, (void *)ptr);
-			return false;
+			return;
 		}
-		if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr))
-			return true;
+		if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr) &&
+		    (want_init_on_free() ? try_clear_and_free(ptr) : try_free(ptr)))
+			return;
 	}
 	free_object(ptr, site);
-	return false;
+}
+
+static noinline void free_clearing(const void *ptr, unsigned long site)
+{
+	if (unlikely(!try_clear_and_free(ptr)))
+		free_swapping(ptr, site);
 }
 
 void pool_free_object(const void *ptr, unsigned long site)
 {
-	struct page *page;
-	unsigned int mark;
-
-	do {
-		preempt_disable();
-		if (pool_find_page(ptr, &page, &mark) && push(page, mark, ptr)) {
-			preempt_enable();
-			return;
-		}
-		preempt_enable();
-	} while (make_room_or_free(ptr, site));
+	if (want_init_on_free())
+		free_clearing(ptr, site);
+	else if (unlikely(!try_free(ptr)))
+		free_swapping(ptr, site);
 }
 
 void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site)

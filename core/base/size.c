@@ -94,6 +94,9 @@ int __init pool_size_init(void)
 
 	for (i = 0; i < ARRAY_SIZE(pool_tables.class_of); i++)
 		pool_tables.class_of[i] = pool_compute_class((i + 1) * POOL_GRAIN);
+	for (i = 0; i < ARRAY_SIZE(pool_tables.large_class_of); i++)
+		pool_tables.large_class_of[i] = POOL_NR_SMALL +
+						pool_compute_class((i + 1) * POOL_GRAIN);
 	for (i = 0; i < POOL_NR_SMALL; i++) {
 		pool_size_of_class[i] = compute_grains(i) * POOL_GRAIN;
 		pool_tables.size_of[i] = pool_size_of_class[i];

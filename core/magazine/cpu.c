@@ -13,6 +13,8 @@
 
 DEFINE_PER_CPU(unsigned int, pool_cpu_mark);
 EXPORT_PER_CPU_SYMBOL_GPL(pool_cpu_mark);
+DEFINE_PER_CPU(unsigned long, pool_cpu_last);
+EXPORT_PER_CPU_SYMBOL_GPL(pool_cpu_last);
 
 /* The NUMA node that is this CPU's own. It changes only while the CPU has no magazine. */
 DEFINE_PER_CPU(int, pool_cpu_nid);
