@@ -376,7 +376,8 @@ struct pool_cache *pool_cache_create(struct pool *pool, const char *name, size_t
  * @cache: the cache, or NULL. Its pool must not have been destroyed.
  *
  * Waits for deferred frees. Objects that are still live are reported as a leak. They stay valid,
- * and may still be freed with pool_free().
+ * and may still be freed with pool_free(). The pool keeps the cache's bookkeeping, for the next
+ * one of the same size and alignment.
  *
  * Context: May sleep.
  */

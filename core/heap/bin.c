@@ -245,8 +245,12 @@ static void clear_links(struct pool_bin *bin, void *block, unsigned int count)
 		((union pool_block *)block)->link = 0;
 }
 
-/* Frees the first of @blocks, and those that follow it in the same run. Returns how many. */
-static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned int n)
+/*
+ * Frees the first of @blocks, and those that follow it in the same run. Returns how many. If that
+ * empties the run, it goes on the list @emptied.
+ */
+static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned int n,
+				struct hlist_head *emptied)
 {
 	struct page *page = pool_page_of(blocks[0]);
 	unsigned int capacity, nr_free, out, count, i;
@@ -266,19 +270,19 @@ static unsigned int give_to_run(struct pool_bin *bin, void **blocks, unsigned in
 	capacity = pool_bin_run_capacity(bin, run);
 	bytes = capacity * bin->size;
 	out = capacity - nr_free - (run == bin->carving ? bin->carve_left : 0);
+	if (unlikely(!out))
+		return refuse_double_free(bin, blocks[0]);
 	n = min(n, out);
 	for (count = 1; count < n && (unsigned long)(blocks[count] - start) < bytes; count++)
 		;
 	bin->nr_out -= count;
 	bin->nr_free += count;
 	if (count == out) {
-		HLIST_HEAD(emptied);
-
 		bin->nr_free -= capacity;
 		if (nr_free)
 			clear_links(bin, start, capacity);
-		remove_run(bin, run, &emptied);
-		pool_arena_put_runs(bin->arena, &emptied);
+		remove_run(bin, run, emptied);
+		run->nr_free = capacity;
 		return count;
 	}
 
@@ -298,10 +302,13 @@ void pool_bin_give(struct pool_bin *bin, void **blocks, unsigned int n)
 {
 	unsigned long was_out = bin->nr_out;
 	unsigned int done = 0;
+	HLIST_HEAD(emptied);
 
 	lockdep_assert_held(&bin->lock);
 	while (done < n)
-		done += give_to_run(bin, blocks + done, n - done);
+		done += give_to_run(bin, blocks + done, n - done, &emptied);
+	if (!hlist_empty(&emptied))
+		pool_arena_put_runs(bin->arena, &emptied);
 	count_out(bin, bin->nr_out - was_out);
 }
 

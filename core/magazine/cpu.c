@@ -64,7 +64,7 @@ void pool_cpu_exit(struct pool_magazines *mags)
 	free_percpu(mags->cpu);
 }
 
-static void add_cpu(struct pool_magazines *mags, struct pool_cpu *cpu)
+static void enlist(struct pool_magazines *mags, struct pool_cpu *cpu)
 {
 	do {
 		cpu->next = READ_ONCE(mags->first_cpu);
@@ -86,7 +86,7 @@ static noinline struct pool_cpu_cache *add_cache(struct pool_cpu *cpu, struct po
 	cache->id = cpu->id;
 
 	if (!cpu->caches)
-		add_cpu(depot->mags, cpu);
+		enlist(depot->mags, cpu);
 	while (*link && (*link)->depot->bin.size > depot->bin.size)
 		link = &(*link)->next;
 	cache->next = *link;
@@ -231,7 +231,7 @@ bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block)
 	return taken;
 }
 
-/* Loads a fuller magazine, for pool_alloc_nolock(). Returns whether there were blocks. */
+/* Loads a fuller magazine, for pool_alloc_nolock(). Returns false if pages would help. */
 bool pool_cpu_top_up(struct pool_depot *depot, enum pool_fit fit)
 {
 	struct pool_cpu *cpu = raw_cpu_ptr(depot->mags->cpu);
@@ -246,7 +246,9 @@ bool pool_cpu_top_up(struct pool_depot *depot, enum pool_fit fit)
 			pool_magazine_discard(depot, &cache->previous);
 		if (!cache->previous)
 			cache->previous = pool_magazine_new(depot, true);
-		loaded = reload(cache, fit, POOL_MAGAZINE_MAX);
+		loaded = reload(cache, fit, POOL_MAGAZINE_MAX) &&
+			 (count_loaded(cache) > cache->loaded->capacity / 2 ||
+			  pool_heap_is_near_limit(depot->mags->heap, 1));
 	}
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return loaded;

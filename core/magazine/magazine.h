@@ -91,6 +91,7 @@ struct pool_depot {
  * @previous: a second, so that calls that go to and fro at the edge of the first stay on the CPU
  * @half: the middle of @loaded
  * @id: the CPU, whose lock covers the rest
+ * @pops_judged: the slot's count of pops when the pool last tried to shed it
  * @revoked: another CPU has closed the slot, to take @loaded
  *
  * It lasts as long as its pool, so the list can be walked with no lock.
@@ -103,6 +104,7 @@ struct pool_cpu_cache {
 	struct pool_magazine *previous;
 	void **half;
 	unsigned int id;
+	u16 pops_judged;
 	bool revoked;
 };
 
@@ -183,6 +185,7 @@ void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks);
 bool pool_sizing_finds_unused(struct pool_cpu *cpu, unsigned long allocs, unsigned long blocks);
+bool pool_sizing_finds_in_use(struct pool_cpu_cache *cache, unsigned int blocks);
 
 /* The capacities that magazines are made in. Each makes an odd number of cache lines. */
 #define POOL_MAGAZINE_MAX		500U

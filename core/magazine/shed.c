@@ -13,6 +13,8 @@ static void discard_older(struct pool_cpu_cache *cache)
 {
 	unsigned int blocks = pool_cpu_count(cache);
 
+	if (pool_sizing_finds_in_use(cache, blocks))
+		return;
 	if (pool_class_is_large(cache->depot->bin.class) && blocks)
 		pool_drain_own(cache);
 	else if (blocks > 1 && pool_cpu_is_mine(cache) && !cache->revoked)

@@ -30,6 +30,9 @@
 #define UNUSED_AFTER		4
 /* How many such verdicts a CPU can save up by not growing. */
 #define SAVED_VERDICTS		16
+/* A few blocks are in use all the same if each has been allocated this often since the last. */
+#define IN_USE_AFTER		2
+#define FEW_BYTES		SZ_16K
 
 /* @limit is the lower of the pool's limits, in bytes, or 0. */
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
@@ -181,4 +184,13 @@ bool pool_sizing_finds_unused(struct pool_cpu *cpu, unsigned long allocs, unsign
 		return false;
 	cpu->allocs_judged = allocs - since + needed;
 	return true;
+}
+
+/* Is this cache, with its @blocks, an exception? Many small classes would else shed each other. */
+bool pool_sizing_finds_in_use(struct pool_cpu_cache *cache, unsigned int blocks)
+{
+	u16 since = pool_slot_pops(pool_cpu_slot(cache)) - cache->pops_judged;
+
+	cache->pops_judged += since;
+	return since >= IN_USE_AFTER * blocks && blocks * cache->depot->bin.size <= FEW_BYTES;
 }
