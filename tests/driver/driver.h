@@ -4,7 +4,8 @@
  * in the writer's task. It fails when the call behind it does, or once any check has.
  *
  *	[@N] create NAME [LIMIT [FLAGS]]	makes the pool of subject N, by default 0
- *	[@N] VERB [A [B]]			acts on that pool: subject.c
+ *	[@N] cache NAME SIZE [ALIGN]		makes a named cache there, for the cache_* verbs
+ *	[@N] VERB [A [B]]			acts on that pool: subject.c, named.c
  *	[@N] VERB [SLOTS [A [B]]]		on each pointer of a list like "0-99,120": slots.c
  *	SCENARIO [A]				a test with pools of its own: the other files
  */
@@ -24,6 +25,7 @@
 /* A pool that a script steers. */
 struct subject {
 	struct pool *pool;
+	struct pool_cache *cache;	/* the newest */
 	mempool_t *reserve;
 	struct pool_reclaimer reclaimer;
 
@@ -48,17 +50,21 @@ struct verb {
 extern const struct verb subject_verbs[], slot_verbs[], cache_verbs[], callback_verbs[],
 	fault_verbs[], fortify_verbs[], latency_verbs[], lifetime_verbs[], limit_verbs[],
 	nolock_verbs[], numa_verbs[], page_verbs[], pipeline_verbs[], tenant_verbs[],
-	trickle_verbs[], headroom_verbs[], survival_verbs[];
+	trickle_verbs[], headroom_verbs[], survival_verbs[], named_verbs[];
 
 /* main.c */
 void move_to(unsigned int cpu);
 struct pool *create_pool(const char *name, size_t limit, unsigned int flags);
+struct pool_cache *create_cache(struct pool *pool, size_t size);
 
 /* subject.c */
 void subjects_init(void);
 struct subject *subject_find(unsigned long number);
 long subject_create(struct subject *subject, const char *name, long limit, long flags);
 long subject_run(struct subject *subject, const struct verb *verb, long a, long b);
+
+/* named.c */
+long subject_add_cache(struct subject *subject, const char *name, long size, long align);
 
 /* slots.c */
 long slots_run(struct subject *subject, const struct verb *verb, const char *list, long a, long b);
@@ -73,6 +79,7 @@ void tenants_exit(void);
 void trickle_exit(void);
 
 /* pile.c */
+size_t pile_fill_from(struct pile *pile, struct pool_cache *cache, size_t most, gfp_t gfp);
 size_t pile_shrink(struct pile *pile, size_t most);
 void pile_thin(struct pile *pile, size_t survivors);
 unsigned long count_on_node(const struct pile *pile, int node);

@@ -86,6 +86,25 @@ static bool try_first_objects(struct attempt *attempt, struct pool *pool)
 	return served;
 }
 
+static bool try_cache_create(struct attempt *attempt, struct pool *pool)
+{
+	struct pool_cache *cache = ATTEMPT(attempt, pool_cache_create(pool, "faulty", 200, 0));
+
+	pool_cache_destroy(cache);
+	return cache;
+}
+
+static bool try_first_named_objects(struct attempt *attempt, struct pool *pool)
+{
+	struct pool_cache *cache = create_cache(pool, 5000);
+	struct pile pile = {};
+	bool served = cache && ATTEMPT(attempt, pile_fill_from(&pile, cache, 3, GFP_QUIET) == 3);
+
+	pile_empty(&pile);
+	pool_cache_destroy(cache);
+	return served;
+}
+
 static bool try_bulk(struct attempt *attempt, struct pool *pool)
 {
 	void *objects[8];
@@ -122,6 +141,8 @@ static const struct victim {
 	{ "devm_pool_create", try_devm_create, true },
 	{ "pool_mempool_create", try_mempool, true },
 	{ "a pool's first objects", try_first_objects, false },
+	{ "pool_cache_create", try_cache_create, true },
+	{ "a cache's first objects", try_first_named_objects, false },
 	{ "pool_alloc_bulk", try_bulk, false },
 	{ "frees", try_frees, false },
 };
@@ -157,7 +178,34 @@ static void fail_each_allocation(unsigned long unused)
 		fail_each(&victims[i]);
 }
 
+static void *take(struct pool *pool, struct pool_cache *cache)
+{
+	return cache ? pool_cache_alloc(cache, GFP_QUIET) : pool_alloc(pool, 64, GFP_QUIET);
+}
+
+/* The task's own count, as set through /proc/self/fail-nth, reaches even a warm cache. */
+static void fail_for_task(unsigned long named)
+{
+	struct pool *pool = create_pool("task", 0, 0);
+	struct pool_cache *cache = pool && named ? create_cache(pool, 64) : NULL;
+	struct attempt first = { 1 }, later = { 1000 };
+	void *object;
+
+	if (!pool)
+		return;
+	move_to(0);
+	pool_free(take(pool, cache));
+	object = ATTEMPT(&first, take(pool, cache));
+	require(!object && first.fired, "the task's next allocation did not fail");
+	pool_free(object);
+	object = ATTEMPT(&later, take(pool, cache));
+	require(object && !later.fired, "an allocation failed before its turn");
+	pool_free(object);
+	require_true(stats_of(pool).failures == 1);
+	pool_destroy(pool);
+}
+
 const struct verb fault_verbs[] = {
-	SCENARIO(fail_each_allocation),
+	SCENARIO(fail_each_allocation), SCENARIO(fail_for_task),
 	{}
 };

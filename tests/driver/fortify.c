@@ -66,13 +66,28 @@ static void copy_into_pool_memdup(unsigned long length)
 	COPY_INTO(pool_memdup(pool_default, source, SIZE, GFP_KERNEL), length, pool_free);
 }
 
+static void copy_into_pool_cache_alloc(unsigned long length)
+{
+	struct pool_cache *cache = create_cache(pool_default, SIZE);
+
+	if (cache)
+		COPY_INTO(pool_cache_alloc(cache, GFP_KERNEL), length, pool_free);
+	pool_cache_destroy(cache);
+}
+
 #define USE_ALL_OF(call) COPY_INTO(call, pool_usable_size(object), pool_free)
 
 /* Each size is short of its class. From gcc 12 on, the compiler follows @size too. */
 static void use_usable_size(unsigned long size)
 {
 	void *larger = pool_alloc(pool_default, 1000, GFP_KERNEL);
+	struct pool_cache *cache = pool_cache_create(pool_default, "padded", 20, 64);
 
+	if (require_true(cache)) {
+		USE_ALL_OF(pool_cache_alloc(cache, GFP_KERNEL));
+		USE_ALL_OF(pool_cache_zalloc(cache, GFP_KERNEL));
+	}
+	pool_cache_destroy(cache);
 	USE_ALL_OF(pool_alloc(pool_default, 20, GFP_KERNEL));
 	USE_ALL_OF(pool_zalloc(pool_default, 1000, GFP_KERNEL));
 	USE_ALL_OF(pool_alloc(pool_default, 5000, GFP_KERNEL));
@@ -86,6 +101,6 @@ const struct verb fortify_verbs[] = {
 	SCENARIO(copy_into_kmalloc), SCENARIO(copy_into_pool_alloc),
 	SCENARIO(copy_into_pool_zalloc), SCENARIO(copy_into_pool_alloc_obj),
 	SCENARIO(copy_into_pool_realloc), SCENARIO(copy_into_pool_memdup),
-	SCENARIO(use_usable_size),
+	SCENARIO(copy_into_pool_cache_alloc), SCENARIO(use_usable_size),
 	{}
 };

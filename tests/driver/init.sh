@@ -43,6 +43,18 @@ left_by() {
 	drive reset
 }
 
+# after_reuse FREE SIZE ALLOC NEW_SIZE: prints what new objects hold, in pages that had secrets.
+# One in 64 stays, so some blocks pass through their runs' free lists, and other runs empty.
+after_reuse() {
+	drive alloc 0-2047 "$2"
+	drive fill 0-2047 "$2" $SECRET
+	drive "$1" 0-1023:63/64,1024-2047
+	drive alloc 2048-3071 "$2"
+	drive "$3" 3072-4095 "$4"
+	echo "$(contents 2048-3071 1024 "$2") $(contents 3072-4095 1024 "$4")"
+	drive reset
+}
+
 # behaves AFTER_FREE ON_REUSE
 behaves() {
 	load
@@ -53,6 +65,19 @@ behaves() {
 	done
 	check "a constant size: $*" [ "$(observe alloc_64 free 64)" = "$*" ]
 	check "pool_zalloc: $1 zero" [ "$(observe zalloc free 200)" = "$1 zero" ]
+	for size in 24 264 4200; do
+		drive cache thing $size
+		check "a cache, $size bytes: $*" [ "$(observe cache_alloc cache_free $size)" = "$*" ]
+	done
+	drive cache thing 200
+	check "its objects, through pool_free: $*" [ "$(observe cache_alloc free 200)" = "$*" ]
+	check "pool_cache_zalloc: $1 zero" [ "$(observe cache_zalloc cache_free 200)" = "$1 zero" ]
+	[ "$2" = some ] || for free in free free_nolock; do
+		check "after $free, pages that go to another class hold nothing" \
+			[ "$(after_reuse $free 64 alloc 40)" = 'zero zero' ]
+		check "nor those that go to a cache" \
+			[ "$(after_reuse $free 512 cache_alloc 200)" = 'zero zero' ]
+	done
 	for free in 'free_sized 0-7 200' 'free_bulk 0' 'free_rcu 0-7' 'realloc 0-7 1000'; do
 		check "$free: $1" [ "$(left_by "$free")" = "$1" ]
 	done
@@ -64,4 +89,10 @@ behaves() {
 	drive free 0-7
 	drive alloc_bulk 0 200
 	check "pool_alloc_bulk: $2" [ "$(contents 0-7 8 200)" = "$2" ]
+
+	drive cache_alloc_bulk 0
+	drive fill 0-7 200 $SECRET
+	drive free_bulk 0
+	drive cache_alloc_bulk 0
+	check "pool_cache_alloc_bulk: $2" [ "$(contents 0-7 8 200)" = "$2" ]
 }

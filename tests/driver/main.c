@@ -29,12 +29,21 @@ struct pool *create_pool(const char *name, size_t limit, unsigned int flags)
 	return require(pool, "creating the pool %s", name) ? pool : NULL;
 }
 
+/* The cache ends with its pool. */
+struct pool_cache *create_cache(struct pool *pool, size_t size)
+{
+	struct pool_cache *cache = pool_cache_create(pool, "thing", size, 0);
+
+	return require(cache, "creating a cache of %zu bytes", size) ? cache : NULL;
+}
+
 static const struct verb *find_verb(const char *name)
 {
 	static const struct verb *const topics[] = {
 		subject_verbs, slot_verbs, cache_verbs, callback_verbs, fault_verbs, fortify_verbs,
 		latency_verbs, lifetime_verbs, limit_verbs, nolock_verbs, numa_verbs,
 		pipeline_verbs, tenant_verbs, trickle_verbs, headroom_verbs, survival_verbs,
+		named_verbs,
 #ifdef CONFIG_NET
 		page_verbs,
 #endif
@@ -84,7 +93,8 @@ static long run_command(char *line)
 	name = next_word(&line);
 	verb = find_verb(name);
 	/* A misspelt command must not pass for one that was refused. */
-	if (!require(subject && (verb || !strcmp(name, "create")), "no such command: %s", name))
+	if (!require(subject && (verb || !strcmp(name, "create") || !strcmp(name, "cache")),
+		     "no such command: %s", name))
 		return -EINVAL;
 	if (!verb || verb->on_slot)
 		text = next_word(&line);
@@ -92,6 +102,8 @@ static long run_command(char *line)
 		     !line, "bad arguments for %s", name))
 		return -EINVAL;
 
+	if (!strcmp(name, "cache"))
+		return subject_add_cache(subject, text, a, b);
 	if (!verb)
 		return subject_create(subject, text, a, b);
 	if (verb->on_slot)

@@ -13,6 +13,7 @@
 #include <linux/sched.h>
 #include <linux/smp.h>
 #include <linux/string.h>
+#include <linux/workqueue.h>
 
 #include "../compat.h"
 
@@ -21,6 +22,7 @@
 #define TIMEOUT		(60 * HZ)
 #define NR_KEPT		256
 #define BURST		16
+#define SHORT_BURST	8	/* under half of the smallest magazine of 64-byte blocks */
 #define STORM		1000	/* how many interrupts must land inside the allocator */
 
 static const size_t small_sizes[] = { 16, 24, 64, 128, 1000, 4096 };
@@ -201,6 +203,69 @@ static void test_foreign_frees(void)
 	expect_empty();
 }
 
+/* An interrupt's frees are complete by the end of their cache, which must report no leak. */
+static void test_named_frees(void)
+{
+	static const size_t sizes[] = { 72, PAGE_SIZE + 104 };
+	struct pool_cache *cache;
+	unsigned int i, j;
+
+	for (i = 0; i < ARRAY_SIZE(sizes) && (cache = create_cache(pool, sizes[i])); i++) {
+		/* The target has a magazine for some of them. */
+		move_to(TARGET_CPU);
+		for (j = 0; j < NR_KEPT; j++)
+			kept[j] = stamp(pool_cache_alloc(cache, GFP_KERNEL), sizes[i]);
+		move_to(SENDER_CPU);
+		require_true(stats_of(pool).in_use == NR_KEPT * sizes[i]);
+		interrupt(free_kept);
+		pool_cache_destroy(cache);
+		require_true(!stats_of(pool).in_use);
+	}
+	expect_empty();
+}
+
+static void alloc_short_burst(void)
+{
+	for (nr_kept = 0; nr_kept < SHORT_BURST; nr_kept++) {
+		kept[nr_kept] = stamp(pool_alloc_nolock(pool, 64), 64);
+		if (!kept[nr_kept])
+			return;
+	}
+}
+
+static long do_nothing(void *unused)
+{
+	return 0;
+}
+
+/* Returns how many objects the burst got. They are freed here, and not on the target. */
+static unsigned int pass_one_burst(void)
+{
+	unsigned int got, i;
+
+	interrupt(alloc_short_burst);
+	got = nr_kept;
+	/* An ordinary task runs there only after the refill, even where that has a thread. */
+	work_on_cpu(TARGET_CPU, do_nothing, NULL);
+	for (i = 0; i < got; i++)
+		pool_free(verified(xchg(&kept[i], NULL)));
+	nr_kept = 0;
+	return got;
+}
+
+/* The refill starts before the magazine is empty. Only the first burst finds the class cold. */
+static void test_bursts_freed_elsewhere(void)
+{
+	unsigned int burst, got;
+
+	pass_one_burst();
+	for (burst = 1; burst <= 100; burst++) {
+		got = pass_one_burst();
+		require(got == SHORT_BURST, "burst %u got only %u objects", burst, got);
+	}
+	expect_empty();
+}
+
 /* The pool is destroyed right after this, and must report no leak. */
 static void test_destroy_after_free(void)
 {
@@ -304,6 +369,7 @@ static void test_storm(void)
 
 static void (*const tests[])(void) = {
 	test_edge_sizes, test_cold_classes, test_large_objects, test_foreign_frees,
+	test_named_frees, test_bursts_freed_elsewhere,
 	test_destroy_after_free, test_trim_on_the_heels_of_a_free, test_storm,
 };
 

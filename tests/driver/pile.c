@@ -7,6 +7,20 @@
 
 #define BETWEEN_YIELDS 64
 
+/* pile_fill() for a named cache. */
+size_t pile_fill_from(struct pile *pile, struct pool_cache *cache, size_t most, gfp_t gfp)
+{
+	size_t added;
+	void *object;
+
+	for (added = 0; added < most && (object = pool_cache_alloc(cache, gfp)); added++) {
+		pile_push(pile, object);
+		if (added % BETWEEN_YIELDS == BETWEEN_YIELDS - 1 && gfpflags_allow_blocking(gfp))
+			cond_resched();
+	}
+	return added;
+}
+
 /* Frees the newest @most objects, or all there are, and returns how many. */
 size_t pile_shrink(struct pile *pile, size_t most)
 {

@@ -49,6 +49,11 @@ static long slot_alloc_atomic(void **slot, long size, long b)
 	return store(slot, pool_alloc(subject->pool, size, GFP_NOWAIT | __GFP_NOWARN));
 }
 
+static long slot_alloc_accounted(void **slot, long size, long b)
+{
+	return store(slot, pool_alloc(subject->pool, size, GFP_KERNEL_ACCOUNT));
+}
+
 /* A constant size takes another path through the header. */
 static long slot_alloc_64(void **slot, long a, long b)
 {
@@ -96,6 +101,12 @@ static long slot_free_sensitive(void **slot, long a, long b)
 	return 0;
 }
 
+static long slot_free_nolock(void **slot, long a, long b)
+{
+	pool_free_nolock(*slot);
+	return 0;
+}
+
 static long slot_free_bulk(void **slot, long a, long b)
 {
 	if (slot + BULK > slots + NR_SLOTS)
@@ -122,6 +133,36 @@ static long slot_free_rcu_and_read(void **slot, long offset, long b)
 	byte = READ_ONCE(*(u8 *)(*slot + offset));
 	rcu_read_unlock();
 	return byte;
+}
+
+/* The subject's newest named cache */
+
+static long slot_cache_alloc(void **slot, long a, long b)
+{
+	return store(slot, pool_cache_alloc(subject->cache, GFP_KERNEL));
+}
+
+static long slot_cache_zalloc(void **slot, long a, long b)
+{
+	return store(slot, pool_cache_zalloc(subject->cache, GFP_KERNEL));
+}
+
+static long slot_cache_alloc_accounted(void **slot, long a, long b)
+{
+	return store(slot, pool_cache_alloc(subject->cache, GFP_KERNEL_ACCOUNT));
+}
+
+static long slot_cache_alloc_bulk(void **slot, long a, long b)
+{
+	if (slot + BULK > slots + NR_SLOTS)
+		return -ERANGE;
+	return pool_cache_alloc_bulk(subject->cache, GFP_KERNEL, BULK, slot) ? 0 : -ENOMEM;
+}
+
+static long slot_cache_free(void **slot, long offset, long b)
+{
+	pool_cache_free(subject->cache, *slot + offset);
+	return 0;
 }
 
 /* A mempool on top of the pool */
@@ -337,9 +378,12 @@ static long slot_evict_on_demand(void **slot, long a, long b)
 
 const struct verb slot_verbs[] = {
 	SLOT_VERB(alloc), SLOT_VERB(zalloc), SLOT_VERB(alloc_atomic), SLOT_VERB(alloc_64),
-	SLOT_VERB(alloc_bulk), SLOT_VERB(realloc), SLOT_VERB(usable_size),
+	SLOT_VERB(alloc_accounted), SLOT_VERB(alloc_bulk), SLOT_VERB(realloc),
+	SLOT_VERB(usable_size),
 	SLOT_VERB(free), SLOT_VERB(free_sized), SLOT_VERB(free_sensitive), SLOT_VERB(free_bulk),
-	SLOT_VERB(free_rcu), SLOT_VERB(free_rcu_and_read),
+	SLOT_VERB(free_nolock), SLOT_VERB(free_rcu), SLOT_VERB(free_rcu_and_read),
+	SLOT_VERB(cache_alloc), SLOT_VERB(cache_zalloc), SLOT_VERB(cache_alloc_accounted),
+	SLOT_VERB(cache_alloc_bulk), SLOT_VERB(cache_free),
 	SLOT_VERB(reserve_create), SLOT_VERB(reserve_alloc), SLOT_VERB(reserve_free),
 	SLOT_VERB(kmalloc), SLOT_VERB(kfree), SLOT_VERB(kfree_rcu), SLOT_VERB(vmalloc),
 	SLOT_VERB(vfree), SLOT_VERB(hoard_pages), SLOT_VERB(release_pages),

@@ -196,6 +196,7 @@ static long subject_destroy(struct subject *subject, long a, long b)
 	if (READ_ONCE(callbacks_running))
 		check_fail("a callback outlived its pool");
 	subject->pool = NULL;
+	subject->cache = NULL;
 	subject->reserve = NULL;
 	subject->reclaimer = (struct pool_reclaimer){};
 	return 0;

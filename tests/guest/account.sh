@@ -63,6 +63,30 @@ drive free 8192-10367
 drive destroy
 check "and so does destroy" charged owner 0
 
+create_in owner
+drive cache thing 2048
+drive cache_alloc 0-2047
+check "a named cache's objects are charged to the pool's creator" charged owner 4
+drive cache_alloc_accounted 2048-4095
+drive alloc_accounted 4096-6143 2048
+check "and with GFP_KERNEL_ACCOUNT, once" charged owner 12
+check "still not to the cgroup that allocates" charged user 0
+drive cache_free 0-4095
+drive end_cache
+drive trim
+check "a cache's charge goes with it" charged owner 4
+drive free 4096-6143
+
+drive @1 create unaccounted
+drive @1 cache thing 2048
+drive @1 cache_alloc 0
+drive @1 cache_free 0
+reports "meanwhile a pool without the flag refuses it" 'unaccounted: refused: __GFP_ACCOUNT' \
+	refuses drive @1 cache_alloc_accounted 0
+drive @1 destroy
+drive destroy
+drive forget 0-6143
+
 # At memory.max, with a process in the cgroup for the OOM killer to find.
 create_in limited
 put 8M $CGROUPS/limited/memory.max

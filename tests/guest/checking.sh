@@ -59,6 +59,24 @@ for size in 18 64 4096 10000; do
 	drive reset
 done
 
+# The same in named caches. The redzone starts at the size that was given, before any padding.
+for size in 100 5001; do
+	drive cache thing $size 64
+	drive cache_alloc 0-9
+	check "a cache's object has $size usable bytes" gives $size usable_size 0
+	drive write 0 $size 0x12
+	reports "past them is the redzone" 'pool_alloc: subject: redzone overwritten' drive cache_free 0
+	check "it says who allocated" in_report allocated slot_cache_alloc
+	drive cache_free 1-9
+	reports "any second free" 'pool_alloc: subject: double free' drive cache_free 3
+	check "it says who freed" in_report freed slot_cache_free
+	drive write 5 $((size - 1)) 0x78
+	reports "a write after free" 'pool_alloc: subject: write after free' drive trim
+done
+drive alloc 0 5001
+reports "an object of a size class" 'pool_alloc: subject: wrong cache' drive cache_free 0
+drive reset
+
 # test_clobber_redzone_free
 drive alloc 0 64
 drive free 0
@@ -102,18 +120,21 @@ check "and the pool ends empty" ends_empty
 
 drive alloc 0-29 40
 drive zalloc 30-36 1000
+drive cache_alloc 37-38
 drive free 0-9
 cat "$POOLS/subject/owners"
 check "owners counts one call site" owns slot_alloc 20 800
 check "and another" owns slot_zalloc 7 7000
-check "and no more" [ "$(wc -l <"$POOLS/subject/owners")" = 3 ]
+check "and one in a named cache" owns slot_cache_alloc 2 10002
+check "and no more" [ "$(wc -l <"$POOLS/subject/owners")" = 4 ]
 
 # test_leak_destroy
 reports "a leak is reported at destroy" 'pool_alloc: subject: leak' drive destroy
 check "with one call site" grep -qE ' 20 .*slot_alloc\+' /tmp/report
 check "and the other" grep -qE ' 7 .*slot_zalloc\+' /tmp/report
+check "and the cache, by name" grep -q 'leak: 2 objects of cache thing' /tmp/report
 drive fill 10-29 40
-drive free 10-36
+drive free 10-38
 
 # test_kfree_rcu, test_kfree_rcu_wq_destroy
 drive create subject

@@ -52,6 +52,40 @@ check "and its allocations" is "$(cell main/classes 128 allocs)" 10
 check "large objects have a row" is "$(cell main/classes large live)" 2
 check "with their pages" is "$(cell main/classes large held)" 16384
 
+# Named caches
+drive @7 create typed
+check "caches has its header, and no row at first" is "$(xargs <typed/caches)" \
+	'name size live cached free runs held pinned allocs'
+drive @7 cache inode 260 16
+drive @7 cache_alloc 0-99
+drive @7 cache_free 60-99
+drive @7 cache '%s%n' 5000
+drive @7 cache_grow 3
+drive @7 grow 24 1
+check "a cache's row has its size, with the padding" is "$(cell typed/caches inode size)" 272
+check "its objects" is "$(cell typed/caches inode live)" 60
+check "and its allocations" is "$(cell typed/caches inode allocs)" 100
+check "freed blocks are cached" [ "$(cell typed/caches inode cached)" -gt 0 ]
+check "a name stays text" is "$(cell typed/caches '%s%n' size) $(cell typed/caches '%s%n' live)" '5000 3'
+check "classes leaves caches out" is "$(awk 'NR > 1 { print $1, $2 }' typed/classes | xargs)" '24 1 large 0'
+check "stats counts them in" is "$(pool_stat typed in_use)" $((60 * 272 + 15000 + 24))
+put 1 typed/trim
+check "after a trim nothing is cached" is "$(cell typed/caches inode cached)" 0
+check "free blocks are pinned" is "$(cell typed/caches inode pinned)" $(($(cell typed/caches inode free) * 272))
+check "and the rows add up to the pool" is "$(pool_stat typed held)" \
+	$(($(cell typed/caches inode held) + $(cell typed/caches '%s%n' held) + $(cell typed/classes 24 held)))
+drive @7 cache inode 8
+check "caches may share a name" is "$(cell typed/caches inode size | sort -n | xargs)" '8 272'
+drive @7 end_cache
+check "a destroyed cache's row goes" is "$(cell typed/caches inode size)" 272
+drive @7 cache leaky 8
+drive @7 cache_alloc 100-101
+expect 'typed: leak: cache leaky' drive @7 end_cache
+check "but not while it has objects" is "$(cell typed/caches leaky live)" 2
+drive free 100-101
+check "only with the last" is "$(cell typed/caches leaky live)" ''
+drive free 0-59
+
 # Modes and addresses
 drive @1 create checked 0 $POOL_DEBUG
 drive @1 grow 64 5
@@ -63,6 +97,7 @@ check "but cannot read pools" says 'Permission denied' as_nobody cat "$POOLS/poo
 check "nor write a limit" says 'Permission denied' as_nobody "echo 1M >$POOLS/main/limit"
 find . -type f -perm -400 -exec cat {} + >/tmp/everything
 check "no kernel address is shown" refuses grep -E '[0-9a-f]{16}|ptrval' /tmp/everything
+drive @7 destroy
 
 # Names
 drive @2 create main
@@ -146,6 +181,17 @@ check "it is counted as injected" is "$(pool_stat main failures_injected)" 1
 put 1 main/fail_nth
 put 0 main/fail_nth
 check "0 calls it off" drive grow 64 10
+drive cache thing 64
+drive cache_grow 10
+drive free_all
+put 4 main/fail_nth
+check "a named cache's allocations count too" drive cache_grow 2
+check "with those of the size classes" drive grow 64 1
+check "and the Nth fails" refuses drive cache_grow 1
+check "once" drive cache_grow 100
+put 1 main/fail_nth
+check "a bulk call can be the Nth" refuses drive cache_alloc_bulk 0
+check "both are counted" is "$(pool_stat main failures_injected)" 3
 check "fail_nth refuses a word" refuses put soon main/fail_nth
 check "and a negative number" refuses put -1 main/fail_nth
 

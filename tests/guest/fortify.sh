@@ -11,6 +11,7 @@
 
 # It stops an overrun with BUG(), which kills the writer.
 CAUGHT='detected buffer overflow|WARNING:.*fortify_report|BUG at lib/string_helpers|invalid opcode'
+CALLS='kmalloc pool_alloc pool_zalloc pool_alloc_obj pool_realloc pool_memdup pool_cache_alloc'
 
 is_killed() {
 	! (drive "$@")
@@ -18,15 +19,15 @@ is_killed() {
 
 load
 check "all of the usable size can be used" drive use_usable_size 300
-for call in kmalloc pool_alloc pool_zalloc pool_alloc_obj pool_realloc pool_memdup; do
-	check "$call: 16 bytes fit in 16" drive copy_into_$call 16
+for call in $CALLS; do
+	check "$call: 16 bytes fit in 16" drive "copy_into_$call" 16
 done
 
 # Each death leaves the driver's file in use, so the modules stay loaded.
 put 0 /proc/sys/kernel/panic_on_oops
-for call in kmalloc pool_alloc pool_zalloc pool_alloc_obj pool_realloc pool_memdup; do
-	# 6.1 needs a constant bound, and an object that pool_realloc() leaves in place has none.
-	[ "$KERNEL $call" != "6.1 pool_realloc" ] || continue
-	reports "$call: 32 bytes are stopped" "$CAUGHT" is_killed copy_into_$call 32
+for call in $CALLS; do
+	# 6.1 needs a constant bound. A cache has none, nor an object that pool_realloc() leaves in place.
+	case "$KERNEL $call" in "6.1 pool_realloc" | "6.1 pool_cache_alloc") continue ;; esac
+	reports "$call: 32 bytes are stopped" "$CAUGHT" is_killed "copy_into_$call" 32
 	check "as an overflow" grep -q 'detected buffer overflow' /tmp/report
 done

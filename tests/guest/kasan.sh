@@ -133,6 +133,29 @@ ends_at 3 200
 drive free_bulk 0
 use_after_free read 3 0
 
+# kmem_cache_oob, and the rest of the above, in named caches
+for size in 200 $LARGE; do
+	drive cache thing "$size"
+	drive cache_alloc 0-2
+	ends_at 1 "$size"
+	drive cache_free 0-2
+	use_after_free read 1 $((size - 1))
+done
+misuse 'double free' cache_free 0
+drive cache thing 100 64
+drive cache_alloc_bulk 0
+out_of_bounds read 3 -1
+ends_at 3 "$(measure usable_size 3)"
+misuse 'interior pointer' cache_free 0 8
+drive free_bulk 0
+
+# kmem_cache_destroy with a live object, which stays guarded
+drive cache_alloc 0
+misuse 'leak: cache thing' end_cache
+drive fill 0 100 1
+drive free 0
+use_after_free read 0 0
+
 # mempool_*_oob_right. With fail_nth, an object comes from the reserve.
 for size in 123 $LARGE; do
 	drive reserve_create 0 4 "$size"

@@ -65,6 +65,14 @@ drive adopt 100 16376 9000
 drive alloc 102 16
 drive realloc 102 2000
 drive adopt 102 1992 9000
+drive cache freed 136
+drive cache_alloc 200-299
+drive cache_free 200-299
+drive forget 200-299
+drive end_cache
+drive cache kept 5000
+drive cache_zalloc 104
+drive adopt 104 4992 9000
 
 # Leaks. They lie where blocks of another size were, and a magazine still points there. The
 # limit shortens the quarantine, so that freed blocks reach a magazine.
@@ -83,20 +91,24 @@ drive zalloc 1400 112
 drive adopt 1400 64 9200
 drive free 1400
 drive forget 1400
+drive cache leaky 264
+drive cache_zalloc 1500-1519
+drive flip 1500-1519
 
 reports "kmemleak speaks up" 'kmemleak: [0-9]+ new suspected' scan 3
 leaked "every leaked small object" 300 64
 leaked "every leaked large object" 2 8192
+leaked "every leaked object of a named cache" 20 264
 leaked "a leaked object" 1 96
 leaked "and the kmalloc object that only it refers to" 1 9100
 leaked "a kmalloc object that only a freed object refers to" 1 9200
 nothing_else
 check "the report names the caller" grep -q 'slot_zalloc+' $KMEMLEAK
 
-drive flip 1000-1303,1401
-drive free 1000-1302
+drive flip 1000-1303,1401,1500-1519
+drive free 1000-1302,1500-1519
 drive kfree 1303,1401
-drive forget 1000-1401
+drive forget 1000-1519
 
 # Survivors of their pool are still followed. The quarantine still points at these:
 # a pool that gets only single pages gets those that it has just given back.
@@ -114,8 +126,8 @@ reports "kmemleak speaks up again" 'kmemleak: [0-9]+ new suspected' scan 2
 leaked "every survivor that nothing refers to" 300 88
 nothing_else
 
-drive flip 1-103:1/2,2000-2299
-drive kfree 1-103:1/2
-drive free 0-102:1/2,2000-2299
+drive flip 1-105:1/2,2000-2299
+drive kfree 1-105:1/2
+drive free 0-104:1/2,2000-2299
 unload
 check "kmemleak still takes commands, so it is on" put stack=on $KMEMLEAK

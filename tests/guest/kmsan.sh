@@ -45,5 +45,11 @@ for size in 24 1000 10000; do
 	uninitialised "and what it adds is not" 0 $((size * 3 - 1))
 	drive free 0-999
 done
+drive cache thing 264
+drive cache_alloc 0
+uninitialised "a new object of a named cache" 0 263
+drive cache_zalloc 1
+check "a zeroed one can be used" drive branch_on 1 263
+drive cache_free 0-1
 check "the pool ends empty" ends_empty
 unload

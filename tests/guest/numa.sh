@@ -10,9 +10,11 @@
 . /driver/driver.sh
 check 'there are three nodes' grep -qx 0-2 /sys/devices/system/node/online
 load
-step numa_local_first
-step numa_remote_frees
-step numa_memoryless
+for named in 0 1; do
+	step numa_local_first $named
+	step numa_remote_frees $named
+	step numa_memoryless $named
+done
 step numa_limit
 step numa_overflow
 unload

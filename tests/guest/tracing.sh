@@ -58,18 +58,38 @@ for size in 40 4096 20000; do
 	check "20 objects of $size bytes are 20 pointers" [ "$(pointers pool_alloc | wc -l)" = 20 ]
 	check "and the same are freed" [ "$(pointers pool_alloc)" = "$(pointers pool_free)" ]
 done
+named_cycle() {
+	drive cache_alloc 0-9
+	drive cache_free 0-9
+	drive cache_alloc_bulk 10
+	drive free_bulk 10
+}
+for size in 264 5000; do
+	drive cache thing $size
+	named_cycle
+	record . named_cycle
+	check "a warm named cache of $size bytes is traced, with the caller" \
+		traced 18 "pool_alloc: pool=traced ptr=.* size=$size .*site=slot_cache_alloc"
+	check "and its frees" traced 10 'pool_free: pool=traced ptr=.* site=slot_cache_free'
+	check "of the same objects" [ "$(pointers pool_alloc)" = "$(pointers pool_free)" ]
+done
 put 1 $TRACING/options/hash-ptr
 
 newcomer() {
 	drive @1 create '%s%n'
 	drive @1 grow 8 3
+	drive @1 cache thing 8
+	drive @1 cache_grow 2
 	drive @1 destroy
 }
 record pool_alloc newcomer
-check "a pool made meanwhile is traced, and its name outlives it" traced 3 'pool=%s%n ptr='
+check "a pool and a cache made meanwhile are traced, and the name outlives them" traced 5 'pool=%s%n ptr='
 
 record pool_failure refuses drive grow 512 10000
 check "a failure is traced, with its cause" traced 1 'pool_failure: pool=traced size=512 .*cause=limit'
+
+record pool_failure refuses drive cache_grow 10000
+check "in a named cache too" traced 1 'pool_failure: pool=traced size=5000 .*cause=limit'
 
 drive evict_pile_on_demand
 record pool_reclaim drive grow 512 10000
@@ -80,6 +100,7 @@ check "and each call is traced" \
 
 put '' $TRACING/trace
 cycle 512 10000
+named_cycle
 check "nothing is traced while they are off" refuses grep -v '^#' $TRACING/trace
 
 put 1 $EVENTS/enable
