@@ -87,27 +87,55 @@ check "and waste" json '.pools[0] | .waste == .held - .in_use and .rate == null'
 check "and classes" json '[.pools[0].classes[] | [.size, .live]] | sort ==
 	[[null, 1], [24, 1000], [4096, 512]]'
 
-(while [ ! -e /tmp/stop ]; do drive grow 8 100 && drive free_all; done) &
+check "with no cache, there is no column of names" refuses grep -q 'SIZE.*NAME' /tmp/text
+
+# Named caches, among them twins, and two that could pass for size classes
+drive @2 create typed
+for cache in 'twin 40:7' 'large 5000:2' '24 264:30' 'huge 1048576:1' 'twin 40:9'; do
+	drive @2 cache "${cache%:*}"
+	drive @2 cache_grow "${cache#*:}"
+done
+drive @2 grow 24 5
+pooltop -c -d 0 -s size typed | awk 'NR > 6 { print $1, $3, $11 }' | xargs >/tmp/rows
+check "each cache has a row among the classes" [ "$(cat /tmp/rows)" = \
+	'24 5 40 7 twin 40 9 twin 264 30 24 5000 2 large 1.0M 1 huge large 0' ]
+pooltop -c -d 0 -s name typed | awk 'NR > 6 { print $1 }' | xargs >/tmp/rows
+check "they sort by name, before the classes" [ "$(cat /tmp/rows)" = '264 1.0M 5000 40 40 24 large' ]
+pooltop --json -d 0 -s size typed >/tmp/json
+check "JSON has the caches" json '[.pools[0].caches[] | [.name, .size, .live]] == [["twin", 40, 7],
+	["twin", 40, 9], ["24", 264, 30], ["large", 5000, 2], ["huge", 1048576, 1]]'
+check "with their waste" json 'all(.pools[0].caches[]; .waste == .held - .size * .live)'
+check "apart from the classes" json '[.pools[0].classes[] | [.size, .live]] == [[24, 5], [null, 0]]'
+
+(while [ ! -e /tmp/stop ]; do
+	drive grow 8 100 && drive free_all && drive @2 cache_alloc 0-9 && drive @2 cache_free 0-9
+done) &
 pooltop --json >/tmp/json
 touch /tmp/stop
 wait
 check "a busy pool has a rate" json '.pools[] | select(.name == "big") | .rate > 0'
 check "an idle one has 0" json '.pools[] | select(.name == "tight") | .rate == 0'
+check "twins have a rate each" json '[.pools[].caches[] | select(.name == "twin")] |
+	sort_by(.allocs) | .[0].rate == 0 and .[1].rate > 0'
+drive @2 destroy
 
 # Names: quotes, UTF-8, broken UTF-8, an 8-bit escape sequence, a right-to-left override
 slot=10
 for name in '"q"\\%s%n' 'voilà-池' 'bad\0377\0303' 'csi\02332J' 'rtl\0342\0200\0256x'; do
 	drive @$((slot += 1)) create "$(printf '%b' "$name")"
+	drive @1 cache "$(printf '%b' "$name")" 8
 done
 pooltop --json -d 0 >/tmp/json
 check "JSON is plain ASCII" only_ascii /tmp/json
 for name in '"\"q\"\\%s%n"' '"voilà-池"' '"rtl\u202ex"'; do
 	check "and keeps the name $name" json "any(.pools[]; .name == $name and (.name_escaped | not))"
+	check "of a cache too" json "any(.pools[].caches[]; .name == $name and (.name_escaped | not))"
 done
 check "broken UTF-8 is escaped" json 'any(.pools[]; .name == "bad\\xff\\xc3" and .name_escaped)'
+check "in a cache too" json 'any(.pools[].caches[]; .name == "bad\\xff\\xc3" and .name_escaped)'
 pooltop -c -d 0 >/tmp/text
 for name in '"q"\x5c%s%n' 'voilà-池' 'bad\xff\xc3' 'csi\x9b2J' 'rtl\xe2\x80\xaex'; do
-	check "a table shows $name" grep -qF -e " $name" /tmp/text
+	check "the pools and the caches show $name" [ "$(grep -cF -e " $name" /tmp/text)" = 2 ]
 done
 LANG=C pooltop -c -d 0 >/tmp/text
 check "and plain ASCII in the C locale" only_ascii /tmp/text
@@ -122,6 +150,7 @@ drive grow 4096 100
 check "it follows the pool" soon on_screen '^ +4096 +2\..M +612 '
 tmux send-keys Down
 check "the cursor chooses a pool" soon on_screen '^tight: '
+check "and shows its caches" soon on_screen '^ +8 +0 +0 .* csi.x9b2J$'
 drive @1 destroy
 check "which may vanish" soon on_screen '^7 pools: '
 tmux send-keys n R

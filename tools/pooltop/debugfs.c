@@ -73,16 +73,16 @@ static int parse_row(char *line, const enum field *columns, size_t count, struct
 			return -EBADMSG;
 		if (field == NR_FIELDS)
 			continue;
-		if (fields[field].unit == TEXT)
-			snprintf(row->name, sizeof(row->name), "%s", word);
 		value = strtoull(word, &end, 10);
-		if (field != NAME && !*end)
+		if (field == NAME)
+			snprintf(row->name, sizeof(row->name), "%s", word);
+		else if (!*end)
 			set_value(row, field, value);
 	}
 	return 0;
 }
 
-/* Returns 0 or a negative errno. The file "stats" alone has no header. */
+/* Adds a file's rows to @table. Returns 0 or a negative errno. "stats" alone has no header. */
 static int read_table(struct table *table, const char *folder, const char *name)
 {
 	enum field columns[MAX_COLUMNS] = { NAME, VALUE };
@@ -100,7 +100,7 @@ static int read_table(struct table *table, const char *folder, const char *name)
 	if (!file)
 		return -errno;
 
-	*table = (struct table){ .time = now() };
+	table->time = now();
 	while (!error && getline(&line, &size, file) > 0) {
 		if (count)
 			error = parse_row(line, columns, count, add_row(table));
@@ -129,9 +129,11 @@ static bool is_wanted(const char *name, char **names)
 /* Reads the pools in @names, or all when that list is empty. Returns 0 or a negative errno. */
 int read_pools(struct table *pools, char **names)
 {
-	int error = read_table(pools, ".", "pools");
 	size_t kept = 0;
+	int error;
 
+	*pools = (struct table){};
+	error = read_table(pools, ".", "pools");
 	if (error)
 		return error;
 	for (size_t i = 0; i < pools->count; i++)
@@ -151,6 +153,9 @@ int read_details(struct row *pool)
 	free_table(&pool->classes);
 	error = read_table(&pool->classes, pool->name, "classes");
 	if (!error)
+		error = read_table(&pool->classes, pool->name, "caches");
+	/* An older module has no such file. If it is the pool that has gone, so has "stats". */
+	if (!error || error == -ENOENT)
 		error = read_table(&pool->stats, pool->name, "stats");
 	/* debugfs gives EIO for a file that was removed while open. */
 	return error == -EIO ? -ENOENT : error;

@@ -8,23 +8,38 @@
 
 #define NAME_ROOM 12	/* a narrow terminal loses columns to leave a name this much */
 
-struct layout {
-	size_t count;
-	struct column {
-		enum field field;
-		int rank;	/* the highest is the first to be dropped */
-	} columns[NR_FIELDS];
+struct column {
+	enum field field;
+	int rank;	/* the highest is the first to be dropped */
 };
 
-const struct layout pool_layout = { 10, {
+struct layout {
+	size_t count;
+	const struct column *columns;
+};
+
+static const struct column pool_columns[] = {
 	{ HELD, 0 }, { PEAK, 8 }, { IN_USE, 5 }, { WASTE, 4 }, { LIMIT, 6 }, { USE, 1 },
 	{ RATE, 2 }, { ALLOCS, 7 }, { FAILURES, 3 }, { NAME, 0 },
-} };
+};
 
-const struct layout class_layout = { 10, {
+static const struct column class_columns[] = {
 	{ SIZE, 0 }, { HELD, 0 }, { LIVE, 1 }, { CACHED, 5 }, { FREE, 6 }, { RUNS, 8 },
-	{ WASTE, 3 }, { PINNED, 4 }, { RATE, 2 }, { ALLOCS, 7 },
-} };
+	{ WASTE, 3 }, { PINNED, 4 }, { RATE, 2 }, { ALLOCS, 7 }, { NAME, 0 },
+};
+
+const struct layout pool_layout = { 10, pool_columns };
+static const struct layout class_layout = { 10, class_columns };
+static const struct layout cache_layout = { 11, class_columns };
+
+/* Only a pool with a named cache spends room on names. */
+const struct layout *layout_of_classes(const struct row *pool)
+{
+	for (size_t i = 0; i < pool->classes.count; i++)
+		if (*pool->classes.rows[i].name)
+			return &cache_layout;
+	return &class_layout;
+}
 
 static char line[LINE_SIZE];
 
@@ -56,11 +71,14 @@ const char *printable(const char *text)
 	return safe;
 }
 
-/* At most six characters: 1023, 1.0K, 999.9M. Bytes go in steps of 1024, counts of 1000. */
+/*
+ * At most six characters: 1023, 1.0K, 999.9M. Bytes go in steps of 1024, counts of 1000.
+ * A count, and the size of a block, are exact while they fit.
+ */
 static void append_number(unsigned long long value, int unit, int width)
 {
 	const char *suffix = "KMGTPE";
-	double step = unit == BYTES ? 1024 : 1000, scaled = value / step;
+	double step = unit == COUNT ? 1000 : 1024, scaled = value / step;
 
 	if (value < (unit == BYTES ? 1024 : 1000000)) {
 		append("%*llu", width, value);
@@ -80,7 +98,7 @@ static void append_cell(const struct row *row, enum field field)
 	else if (info->unit == TEXT)
 		append("%*s", info->width, printable(row->name));
 	else if (!row->known[field])
-		append("%*s", info->width, "-");
+		append("%*s", info->width, info->unit == BLOCK ? "large" : "-");
 	else if (info->unit == PERCENT)
 		append("%*llu%%", info->width - 1, row->value[field]);
 	else
@@ -110,11 +128,13 @@ const char *format_row(const struct layout *layout, const struct row *row, int w
 
 	*line = '\0';
 	for (size_t i = 0; i < layout->count; i++) {
-		if (layout->columns[i].rank > rank)
+		enum field field = layout->columns[i].field;
+
+		if (layout->columns[i].rank > rank || (field == NAME && row && !*row->name))
 			continue;
 		if (*line)
 			append(" ");
-		append_cell(row, layout->columns[i].field);
+		append_cell(row, field);
 	}
 	return line;
 }

@@ -29,12 +29,24 @@ static void set_fields(json_t *object, const struct row *row, const enum field *
 		set(object, fields[*list].name, number(row, *list));
 }
 
-static json_t *array_of(const struct table *table, json_t *(*convert)(const struct row *))
+static void set_name(json_t *object, const struct row *row)
+{
+	/* A JSON string cannot hold a name that is not UTF-8. */
+	json_t *name = json_string(row->name);
+
+	set(object, "name", name ? name : json_string(printable(row->name)));
+	set(object, "name_escaped", json_boolean(!name));
+}
+
+/* Of the rows that have a name, or of those that have none. */
+static json_t *array_of(const struct table *table, bool named,
+			json_t *(*convert)(const struct row *))
 {
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < table->count; i++)
-		if (json_array_append_new(array, convert(&table->rows[i])))
+		if (!!*table->rows[i].name == named &&
+		    json_array_append_new(array, convert(&table->rows[i])))
 			errx(EXIT_FAILURE, "cannot hold the JSON");
 	return array;
 }
@@ -46,6 +58,8 @@ static json_t *class_object(const struct row *class)
 	};
 	json_t *object = json_object();
 
+	if (*class->name)
+		set_name(object, class);
 	set_fields(object, class, list);
 	return object;
 }
@@ -55,11 +69,9 @@ static json_t *pool_object(const struct row *pool)
 	static const enum field list[] = {
 		HELD, PEAK, IN_USE, WASTE, LIMIT, USE, RATE, ALLOCS, FAILURES, NR_FIELDS
 	};
-	/* A JSON string cannot hold a name that is not UTF-8. */
-	json_t *object = json_object(), *name = json_string(pool->name);
+	json_t *object = json_object();
 
-	set(object, "name", name ? name : json_string(printable(pool->name)));
-	set(object, "name_escaped", json_boolean(!name));
+	set_name(object, pool);
 	set_fields(object, pool, list);
 	for (size_t i = 0; i < pool->stats.count; i++) {
 		const struct row *stat = &pool->stats.rows[i];
@@ -67,7 +79,8 @@ static json_t *pool_object(const struct row *pool)
 		if (!json_object_get(object, stat->name))
 			set(object, stat->name, number(stat, VALUE));
 	}
-	set(object, "classes", array_of(&pool->classes, class_object));
+	set(object, "classes", array_of(&pool->classes, false, class_object));
+	set(object, "caches", array_of(&pool->classes, true, class_object));
 	return object;
 }
 
@@ -75,7 +88,7 @@ void print_json(const struct table *pools)
 {
 	json_t *top = json_object();
 
-	set(top, "pools", array_of(pools, pool_object));
+	set(top, "pools", array_of(pools, true, pool_object));
 	if (json_dumpf(top, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII))
 		err(EXIT_FAILURE, "cannot write the output");
 	putchar('\n');

@@ -29,13 +29,13 @@ static noreturn void flush_and_exit(void)
 static void print_help(void)
 {
 	puts("usage: pooltop [OPTION...] [POOL...]\n"
-	     "Shows the pools of pool_alloc, and their size classes.\n\n"
+	     "Shows the pools of pool_alloc, their size classes and named caches.\n\n"
 	     "  -d, --delay SECONDS  time between samples (default: 1); with 0, --once and\n"
 	     "                       --json print at once and give no rates\n"
 	     "  -s, --sort KEY       sort by KEY, as a letter or a word (default: held)\n"
 	     "  -r, --reverse        reverse the order\n"
 	     "  -o, --once           print the table once; the default without a terminal\n"
-	     "  -c, --classes        like --once, with each pool's classes\n"
+	     "  -c, --classes        like --once, with each pool's classes and caches\n"
 	     "  -j, --json           print everything once, as JSON\n"
 	     "  -h, --help           print this\n"
 	     "  -V, --version        print the version\n\n"
@@ -183,7 +183,7 @@ static void print_text(const struct table *pools, const struct options *options)
 	print_table(pools, &pool_layout);
 	for (size_t i = 0; options->classes && i < pools->count; i++) {
 		printf("\n%s\n", format_details(&pools->rows[i]));
-		print_table(&pools->rows[i].classes, &class_layout);
+		print_table(&pools->rows[i].classes, layout_of_classes(&pools->rows[i]));
 	}
 }
 

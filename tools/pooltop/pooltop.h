@@ -23,7 +23,7 @@ struct field_info {
 	const char *name;	/* in debugfs, in JSON and for --sort */
 	const char *title;
 	char key;		/* sorts by this field */
-	enum { TEXT, BYTES, COUNT, PERCENT } unit;
+	enum { TEXT, BLOCK, BYTES, COUNT, PERCENT } unit;
 	int width;
 };
 
@@ -35,11 +35,12 @@ struct table {
 	double time;
 };
 
-/* A pool, a class or a statistic. */
+/* A pool, a statistic, or a class. Only a class that is a named cache has a name. */
 struct row {
 	char name[NAME_MAX + 1];
 	unsigned long long value[NR_FIELDS];
 	bool known[NR_FIELDS];
+	size_t place;			/* in its table, before any sorting */
 	struct table classes, stats;	/* of a pool, after read_details() */
 };
 
@@ -69,7 +70,8 @@ enum field field_for_key(int key);
 
 /* format.c: each result lasts until the next call. */
 struct layout;
-extern const struct layout pool_layout, class_layout;
+extern const struct layout pool_layout;
+const struct layout *layout_of_classes(const struct row *pool);
 const char *printable(const char *text);
 const char *format_row(const struct layout *layout, const struct row *row, int width);
 const char *format_totals(const struct table *pools);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The live view: the pools above, and the chosen pool's classes below. */
+/* The live view: the pools above, and the chosen pool's classes and named caches below. */
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <err.h>
@@ -93,7 +93,7 @@ static void draw_help(const struct view *view, int y)
 
 	snprintf(text, sizeof(text), "q quit | by %s%s | sort: %s, R reverse | Tab: %s",
 		 view->options->reverse ? "-" : "", fields[view->options->sort].name,
-		 view->in_classes ? "s h o c e g w d r a" : "h p i w l u r a f n",
+		 view->in_classes ? "s h o c e g w d r a n" : "h p i w l u r a f n",
 		 view->in_classes ? "pools" : "classes");
 	draw_line(y, A_DIM, text);
 }
@@ -126,7 +126,7 @@ static void draw(struct view *view)
 		sort_table(&pool->classes, view->options);
 		draw_line(y++, A_BOLD, format_details(pool));
 		view->class_pane.height = MAX(bottom - y - 1, 1);
-		draw_pane(&view->class_pane, y, &pool->classes, &class_layout,
+		draw_pane(&view->class_pane, y, &pool->classes, layout_of_classes(pool),
 			  view->in_classes ? focus : A_NORMAL);
 	}
 	refresh();
