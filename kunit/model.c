@@ -14,6 +14,7 @@
 
 #define SLOTS		1500
 #define AUDIT_EVERY	500
+#define NR_CACHES	4
 
 static unsigned long seed = 1;
 module_param(seed, ulong, 0444);
@@ -23,10 +24,16 @@ static unsigned int steps = 40000;
 module_param(steps, uint, 0444);
 MODULE_PARM_DESC(steps, "Calls in each random run");
 
+struct named {
+	struct pool_cache *cache;
+	size_t size, align;
+};
+
 struct shadow {
 	u8 *ptr;
 	size_t usable;
 	u8 fill;
+	struct named *named;		/* NULL for an object of a size class */
 };
 
 /* What a run has besides random calls. */
@@ -53,6 +60,7 @@ struct model {
 	struct pool_stats expected;
 	struct shadow *busy;		/* being reallocated, so not to be evicted */
 	size_t favourite;		/* a size that is drawn often, for a while */
+	struct named caches[NR_CACHES];
 	struct shadow slots[SLOTS], sorted[SLOTS];
 };
 
@@ -70,10 +78,26 @@ static size_t random_size(struct model *model)
 	return 1 + below(model, kind < 80 ? 128 : kind < 98 ? 4096 : 50000);
 }
 
-static void adopt(struct model *model, struct shadow *slot, void *ptr, size_t size)
+/* A named cache for one request in three, and otherwise NULL. */
+static struct named *random_cache(struct model *model)
 {
-	*slot = (struct shadow){ ptr, pool_usable_size(ptr), below(model, 256) };
+	return below(model, 3) ? NULL : &model->caches[below(model, NR_CACHES)];
+}
+
+static void *take(struct model *model, struct named *named, size_t size, gfp_t gfp)
+{
+	return named ? pool_cache_alloc(named->cache, gfp) : pool_alloc(model->pool, size, gfp);
+}
+
+static void adopt(struct model *model, struct shadow *slot, void *ptr, struct named *named,
+		  size_t size)
+{
+	*slot = (struct shadow){ ptr, pool_usable_size(ptr), below(model, 256), named };
 	KUNIT_EXPECT_GE(model->test, slot->usable, size);
+	if (named) {
+		KUNIT_EXPECT_LE(model->test, slot->usable, ALIGN(named->size, named->align));
+		KUNIT_EXPECT_TRUE(model->test, IS_ALIGNED((unsigned long)ptr, named->align));
+	}
 	memset(ptr, slot->fill, slot->usable);
 	model->expected.in_use += slot->usable;
 }
@@ -87,6 +111,16 @@ static void *disown(struct model *model, struct shadow *slot)
 	model->expected.in_use -= slot->usable;
 	*slot = (struct shadow){};
 	return ptr;
+}
+
+static void release(struct model *model, struct shadow *slot)
+{
+	struct named *named = slot->named;
+
+	if (named && below(model, 4))
+		pool_cache_free(named->cache, disown(model, slot));
+	else
+		pool_free(disown(model, slot));
 }
 
 static void lock(struct model *model)
@@ -123,12 +157,14 @@ static void give_up(struct model *model, struct shadow *slot)
 {
 	bool defer = model->plan.through_rcu && slot->usable >= sizeof(struct rcu_head) &&
 		     below(model, 2);
-	struct { struct rcu_head rcu; } *object = disown(model, slot);
 
-	if (defer)
+	if (defer) {
+		struct { struct rcu_head rcu; } *object = disown(model, slot);
+
 		pool_free_rcu(object, rcu);
-	else
-		pool_free(object);
+	} else {
+		release(model, slot);
+	}
 	model->deferred += defer;
 	model->has_deferred |= defer;
 }
@@ -159,8 +195,9 @@ static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 
 static void move(struct model *model, struct shadow *slot, gfp_t gfp)
 {
+	struct named *named = slot->named;
 	size_t size = slot->usable;
-	void *copy = pool_alloc(model->pool, size, gfp);
+	void *copy = take(model, named, size, gfp);
 
 	if (!copy) {
 		model->expected.failures++;
@@ -170,7 +207,7 @@ static void move(struct model *model, struct shadow *slot, gfp_t gfp)
 	model->moved++;
 	KUNIT_EXPECT_FALSE(model->test, pool_should_move(copy));
 	give_up(model, slot);
-	adopt(model, slot, copy, size);
+	adopt(model, slot, copy, named, size);
 }
 
 /* Moves most of what is asked for, frees some, and leaves some. */
@@ -199,8 +236,9 @@ static void compact(struct pool_reclaimer *self, gfp_t gfp)
 static void allocate(struct model *model, struct shadow *slot)
 {
 	gfp_t zero = below(model, 4) ? 0 : __GFP_ZERO;
-	size_t size = random_size(model);
-	void *ptr = pool_alloc(model->pool, size, GFP_KERNEL | zero);
+	struct named *named = random_cache(model);
+	size_t size = named ? named->size : random_size(model);
+	void *ptr = take(model, named, size, GFP_KERNEL | zero);
 
 	if (!ptr) {
 		model->expected.failures++;
@@ -209,7 +247,7 @@ static void allocate(struct model *model, struct shadow *slot)
 	model->expected.allocs++;
 	if (zero)
 		KUNIT_ASSERT_TRUE(model->test, is_filled(ptr, 0, pool_usable_size(ptr)));
-	adopt(model, slot, ptr, size);
+	adopt(model, slot, ptr, named, size);
 }
 
 static void reallocate(struct model *model, struct shadow *slot)
@@ -228,7 +266,7 @@ static void reallocate(struct model *model, struct shadow *slot)
 	KUNIT_ASSERT_TRUE(model->test, is_filled(ptr, slot->fill, min(size, slot->usable)));
 	model->expected.allocs += ptr != slot->ptr;
 	model->expected.in_use -= slot->usable;
-	adopt(model, slot, ptr, size);
+	adopt(model, slot, ptr, ptr == slot->ptr ? slot->named : NULL, size);
 }
 
 static void replace_in_bulk(struct model *model)
@@ -236,17 +274,35 @@ static void replace_in_bulk(struct model *model)
 	void *objects[40];
 	size_t n = below(model, ARRAY_SIZE(objects)), size = random_size(model) % 600 + 1, i;
 	struct shadow *slots = &model->slots[below(model, SLOTS - n)];
+	struct named *named = random_cache(model);
 
 	for (i = 0; i < n; i++)
 		objects[i] = disown(model, &slots[i]);
 	pool_free_bulk(n, objects);
-	if (!pool_alloc_bulk(model->pool, size, GFP_KERNEL, n, objects)) {
+	if (named ? !pool_cache_alloc_bulk(named->cache, GFP_KERNEL, n, objects) :
+		    !pool_alloc_bulk(model->pool, size, GFP_KERNEL, n, objects)) {
 		model->expected.failures++;
 		return;
 	}
 	model->expected.allocs += n;
 	for (i = 0; i < n; i++)
-		adopt(model, &slots[i], objects[i], size);
+		adopt(model, &slots[i], objects[i], named, named ? named->size : size);
+}
+
+/* Ends a cache, if there is one, and makes another. The first may have objects over a page. */
+static void replace_cache(struct model *model, struct named *named)
+{
+	struct shadow *slot;
+
+	for (slot = model->slots; slot < model->slots + SLOTS; slot++) {
+		if (slot->named == named)
+			give_up(model, slot);
+	}
+	pool_cache_destroy(named->cache);
+	named->size = 1 + below(model, named == model->caches ? 7000 : 600);
+	named->align = 8 << (below(model, 2) ? 0 : below(model, 6));
+	named->cache = pool_cache_create(model->pool, "model", named->size, named->align);
+	KUNIT_ASSERT_NOT_NULL(model->test, named->cache);
 }
 
 static int by_address(const void *a, const void *b)
@@ -328,12 +384,14 @@ static void step(struct model *model, bool filling)
 		shrink(model);
 	else if (choice == 4 && model->plan.steers)
 		steer(model);
+	else if (choice == 5)
+		replace_cache(model, &model->caches[below(model, NR_CACHES)]);
 	else if (choice < 20)
 		replace_in_bulk(model);
 	else if (choice < 200 && slot->ptr)
 		reallocate(model, slot);
 	else if (slot->ptr && (!filling || choice < 400))
-		pool_free(disown(model, slot));
+		release(model, slot);
 	else if (!slot->ptr && (filling || choice < 400))
 		allocate(model, slot);
 }
@@ -373,13 +431,15 @@ static void run(struct kunit *test, struct plan plan)
 	model->reclaimer.compact = plan.compacts ? compact : NULL;
 	prandom_seed_state(&model->random, seed + plan.limit);
 	set_limits(model, plan.limit, plan.soft_limit);
+	for (i = 0; i < NR_CACHES; i++)
+		replace_cache(model, &model->caches[i]);
 
 	for (i = 0; i < steps; i += AUDIT_EVERY) {
 		run_steps(model, i);
 		audit(model);
 	}
 	for (i = 0; i < SLOTS; i++)
-		pool_free(disown(model, &model->slots[i]));
+		release(model, &model->slots[i]);
 	audit(model);
 	pool_trim(model->pool);
 	KUNIT_EXPECT_EQ(test, stats_of(model->pool).held, 0);
