@@ -23,7 +23,8 @@ administer() {
 			done
 			usleep 100000
 		done
-		cat "$POOLS"/pools "$POOLS"/*/stats "$POOLS"/*/classes "$POOLS"/*/owners >/dev/null || :
+		cat "$POOLS"/pools "$POOLS"/*/stats "$POOLS"/*/classes "$POOLS"/*/caches \
+			"$POOLS"/*/owners >/dev/null || :
 		put 1 "$POOLS"/torture-plain/trim || :
 	done 2>/dev/null
 	echo $round >/tmp/limit-changes
@@ -38,6 +39,11 @@ watchdog() {
 	cat "$POOLS/pools"
 }
 
+# The others may lack NUMA, and torture-exact.sh has one CPU.
+if [ "$KERNEL" = 7.3 ] && [ "$(nproc)" -gt 1 ]; then
+	check 'two nodes have CPUs and memory' \
+		[ "$(cd /sys/devices/system/node && cat has_cpu has_memory | xargs)" = '0-1 0-1' ]
+fi
 put 4 /proc/sys/vm/drop_caches # from now on, without a line in the log
 insmod /pool_alloc.ko
 administer &
@@ -55,5 +61,5 @@ check 'the torture passed' grep -q Y /sys/module/pool_torture/parameters/passed
 check "a limit changed $(cat /tmp/limit-changes) times" test "$(cat /tmp/limit-changes)" -gt 0
 # The reports of survivors excuse their WARNING, so another report could hide beside them.
 check 'no misuse was reported' refuses logged \
-	'pool_alloc: .*(double free|pointer|redzone|after free|corrupted|wrong size|refused|kfree)'
+	'pool_alloc: .*(double free|pointer|redzone|after free|corrupted|wrong (size|cache)|refused|kfree)'
 rmmod pool_torture pool_alloc

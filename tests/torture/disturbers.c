@@ -119,6 +119,7 @@ static struct disturber disturbers[] = {
 	{ "stats", watch_limits, ROLE_MEDDLER, 10 },
 	{ "limits", steer, ROLE_MEDDLER, 100 },
 	{ "callbacks", swap_callbacks, ROLE_MEDDLER, 20 },
+	{ "brief-cache", cache_flicker, ROLE_MEDDLER, 100 },
 	{ "shuffle", shuffle, ROLE_SYSTEM, 20 },
 	{ "flicker", flicker, ROLE_SYSTEM, 100 },
 	{ "shrink", shrink, ROLE_SYSTEM, 200 },

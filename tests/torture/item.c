@@ -76,14 +76,9 @@ static bool may_fail(const struct actor *actor, const struct stage *stage, size_
 	return !gfp || stage->config.limit || size > PAGE_SIZE || actor->role == ROLE_CALLBACK;
 }
 
-/*
- * Checks and books the result of an allocation, and describes the object in @item.
- * @gfp is 0 for pool_alloc_nolock(). Returns whether there is an object.
- */
-bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
-		size_t size, gfp_t gfp)
+static bool book_aligned(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
+			 size_t size, size_t align, gfp_t gfp)
 {
-	size_t align = clamp_t(size_t, size & -size, 8, PAGE_SIZE);
 	struct ledger *ledger = ledger_of(actor, stage);
 	size_t usable;
 
@@ -106,6 +101,30 @@ bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, voi
 		check_fail("%s: %zu bytes are not aligned to %zu", stage->name, size, align);
 	else if ((gfp & __GFP_ZERO) && memchr_inv(ptr, 0, usable))
 		check_fail("%s: %zu bytes, %zu usable, not zeroed", stage->name, size, usable);
+	return true;
+}
+
+/*
+ * Checks and books the result of an allocation, and describes the object in @item.
+ * @gfp is 0 for pool_alloc_nolock(). Returns whether there is an object.
+ */
+bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
+		size_t size, gfp_t gfp)
+{
+	return book_aligned(actor, item, stage, ptr, size,
+			    clamp_t(size_t, size & -size, 8, PAGE_SIZE), gfp);
+}
+
+/* The same for an object of a named cache. */
+bool book_cache_alloc(struct actor *actor, struct item *item, struct stage *stage,
+		      struct named *named, void *ptr, gfp_t gfp)
+{
+	if (!book_aligned(actor, item, stage, ptr, named->size, named->align, gfp))
+		return false;
+	item->named = named;
+	if (item->usable != named->usable)
+		check_fail("%s: a cache of %zu usable bytes gave an object of %zu",
+			   stage->name, named->usable, item->usable);
 	return true;
 }
 
@@ -133,6 +152,15 @@ void *item_release(struct actor *actor, struct item *item)
 	book_free(actor, item);
 	item->ptr = NULL;
 	return ptr;
+}
+
+/* Empties @item, and frees its object: through its cache, if it has one. */
+void item_free(struct actor *actor, struct item *item)
+{
+	if (item->named)
+		pool_cache_free(item->named->cache, item_release(actor, item));
+	else
+		pool_free(item_release(actor, item));
 }
 
 void item_exchange_at(unsigned int mailbox, struct item **item)

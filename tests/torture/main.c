@@ -53,8 +53,8 @@ static bool everyone_worked(bool complain)
 	}
 	if (!evictions && complain)
 		check_fail("no callback did any work");
-	return evictions && stages_covered(complain) && callbacks_covered(complain) &&
-	       operations_covered(contexts_roles(), complain);
+	return evictions && stages_covered(complain) && caches_covered(complain) &&
+	       callbacks_covered(complain) && operations_covered(contexts_roles(), complain);
 }
 
 static void run_rounds(struct actor *director)
@@ -75,9 +75,7 @@ static void run_rounds(struct actor *director)
 			return;
 		if (checks_failed())
 			return;
-		/* On a slow kernel, few rounds and few evictions must cover RCU too. */
-		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1 ||
-			   time_after64(get_jiffies_64(), end));
+		WRITE_ONCE(torture_rcu_round, (unsigned int)director->steps % 3 == 1);
 		stages_renew(director, director->steps);
 	}
 }
@@ -100,6 +98,7 @@ static int __init torture_init(void)
 		contexts_stop();
 		stages_close(director);
 		stages_print();
+		caches_print();
 		callbacks_print();
 		passed = !err && !checks_failed();
 		note("%s after %llu rounds, seed %llu", passed ? "passed" : "FAILED",

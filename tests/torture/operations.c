@@ -16,6 +16,7 @@ struct request {
 	struct pool *pool;
 	size_t size;
 	gfp_t gfp;
+	struct named *named;	/* NULL for a size class */
 };
 
 /* Readers look at @data until a grace period after pool_free_rcu(). */
@@ -31,7 +32,7 @@ static struct record __rcu *published[32];
  * Most requests go to one class of one pool. A race in the per-CPU cache shows only when
  * an interrupt uses the very cache that the task below it is changing.
  */
-static unsigned int hot_stage, hot_size = 64;
+static unsigned int hot_stage, hot_cache, hot_size = 64;
 
 static size_t random_size(struct actor *actor)
 {
@@ -56,6 +57,7 @@ void operations_refocus(struct actor *actor)
 	if (stage->config.limit)
 		stage = &stages[random_below(actor, NR_STAGES)];
 	WRITE_ONCE(hot_stage, stage - stages);
+	WRITE_ONCE(hot_cache, random_below(actor, NR_CACHES));
 	if (one_in(actor, 2))
 		WRITE_ONCE(hot_size, known_sizes[random_below(actor, ARRAY_SIZE(known_sizes))]);
 	else
@@ -85,8 +87,23 @@ static struct request any_request(struct actor *actor)
 	return make_request(actor, &stages[random_below(actor, NR_STAGES)], random_size(actor));
 }
 
+static struct request cache_request(struct actor *actor)
+{
+	bool hot = !one_in(actor, 4);
+	struct stage *stage = &stages[hot ? READ_ONCE(hot_stage) : random_below(actor, NR_STAGES)];
+	struct named *named =
+		&stage->caches[hot ? READ_ONCE(hot_cache) : random_below(actor, NR_CACHES)];
+	struct request request = make_request(actor, stage, named->size);
+
+	request.named = named;
+	return request;
+}
+
 static bool book(struct actor *actor, struct item *item, const struct request *request, void *ptr)
 {
+	if (request->named)
+		return book_cache_alloc(actor, item, request->stage, request->named, ptr,
+					request->gfp);
 	return book_alloc(actor, item, request->stage, ptr, request->size, request->gfp);
 }
 
@@ -187,10 +204,21 @@ static bool do_alloc_nolock(struct actor *actor)
 	return keep(actor, &r, pool_alloc_nolock(r.pool, r.size));
 }
 
-static bool do_alloc_bulk(struct actor *actor)
+static bool do_cache_alloc(struct actor *actor)
+{
+	struct request r = cache_request(actor);
+	void *ptr;
+
+	if (!one_in(actor, 3))
+		return keep(actor, &r, pool_cache_alloc(r.named->cache, r.gfp));
+	ptr = pool_cache_zalloc(r.named->cache, r.gfp);
+	r.gfp |= __GFP_ZERO;
+	return keep(actor, &r, ptr);
+}
+
+static bool alloc_bulk(struct actor *actor, struct request r)
 {
 	unsigned int i, n = 1 + random_below(actor, MAX_BULK);
-	struct request r = any_request(actor);
 	void *objects[MAX_BULK];
 
 	n = min3(n, actor->burst, actor->capacity - actor->count);
@@ -198,7 +226,8 @@ static bool do_alloc_bulk(struct actor *actor)
 		n = 1;
 	if (one_in(actor, 4))
 		r.gfp |= __GFP_ZERO;
-	if (!pool_alloc_bulk(r.pool, r.size, r.gfp, n, objects))
+	if (r.named ? !pool_cache_alloc_bulk(r.named->cache, r.gfp, n, objects) :
+		      !pool_alloc_bulk(r.pool, r.size, r.gfp, n, objects))
 		return keep(actor, &r, NULL);
 	for (i = 0; i < n; i++) {
 		if (require(objects[i], "%s: a bulk allocation has a hole", r.stage->name))
@@ -207,13 +236,37 @@ static bool do_alloc_bulk(struct actor *actor)
 	return true;
 }
 
+static bool do_alloc_bulk(struct actor *actor)
+{
+	return alloc_bulk(actor, any_request(actor));
+}
+
+static bool do_cache_bulk(struct actor *actor)
+{
+	return alloc_bulk(actor, cache_request(actor));
+}
+
+/* From the cache @named, or with NULL from the class of @size. */
+static __always_inline void *take(const struct request *r, struct named *named, size_t size)
+{
+	return named ? pool_cache_alloc(named->cache, r->gfp) : pool_alloc(r->pool, size, r->gfp);
+}
+
+static __always_inline void put(struct named *named, void *ptr)
+{
+	if (named)
+		pool_cache_free(named->cache, ptr);
+	else
+		pool_free(ptr);
+}
+
 /* Many of one class in a row, so that magazines empty and are exchanged. */
 static bool do_alloc_burst(struct actor *actor)
 {
 	unsigned int n = min(1 + random_below(actor, actor->burst), actor->capacity - actor->count);
-	struct request r = hot_request(actor);
+	struct request r = one_in(actor, 3) ? cache_request(actor) : hot_request(actor);
 
-	while (n && keep(actor, &r, pool_alloc(r.pool, r.size, r.gfp)))
+	while (n && keep(actor, &r, take(&r, r.named, r.size)))
 		n--;
 	return !n;
 }
@@ -249,6 +302,22 @@ static bool do_strdup(struct actor *actor)
 static bool do_free(struct actor *actor)
 {
 	pool_free(give_up(actor));
+	return true;
+}
+
+/* The other ways of freeing get a cache's objects by chance. */
+static bool do_cache_free(struct actor *actor)
+{
+	struct item **top = &actor->items[actor->count - 1], **item = top;
+
+	while (!(*item)->named) {
+		if (item == actor->items)
+			return false;
+		item--;
+	}
+	swap(*item, *top);
+	actor->count--;
+	item_free(actor, *top);
 	return true;
 }
 
@@ -304,8 +373,8 @@ static bool do_free_burst(struct actor *actor)
 {
 	unsigned int n = min(1 + random_below(actor, actor->burst), actor->count);
 
-	while (n--)
-		pool_free(give_up(actor));
+	for (; n; n--, actor->count--)
+		item_free(actor, *pick(actor));
 	return true;
 }
 
@@ -394,10 +463,18 @@ static bool do_pass_on(struct actor *actor)
 static struct record *record_create(struct actor *actor, struct stage *stage)
 {
 	size_t size = sizeof(struct record) + random_below(actor, one_in(actor, 64) ? SZ_8K : 200);
-	struct request r = make_request(actor, stage, size);
-	struct record *record = pool_alloc(r.pool, r.size, r.gfp);
+	struct named *named = &stage->caches[random_below(actor, NR_CACHES)];
+	struct record *record;
+	struct request r;
 	struct item item;
 
+	if (named->size >= sizeof(*record) && one_in(actor, 2))
+		size = named->size;
+	else
+		named = NULL;
+	r = make_request(actor, stage, size);
+	r.named = named;
+	record = take(&r, named, size);
 	if (!book(actor, &item, &r, record))
 		return NULL;
 	item.tag = next_tag(actor);
@@ -513,7 +590,8 @@ static bool do_edges(struct actor *actor)
  * Little but the fast paths, so that most interrupts land inside them. An object handed
  * out twice spoils a stamp here, or the pattern of whoever else got it.
  */
-static __always_inline bool hammer(struct actor *actor, const struct request *r, size_t size)
+static __always_inline bool
+hammer(struct actor *actor, const struct request *r, struct named *named, size_t size)
 {
 	struct ledger *ledger = ledger_of(actor, r->stage);
 	unsigned long stamp = next_tag(actor);
@@ -521,15 +599,15 @@ static __always_inline bool hammer(struct actor *actor, const struct request *r,
 	unsigned int i;
 
 	for (i = 0; i < actor->burst; i++) {
-		first = pool_alloc(r->pool, size, r->gfp);
+		first = take(r, named, size);
 		if (!first)
 			break;
 		WRITE_ONCE(*first, stamp + i);
 		ledger->allocs++;
 
-		second = pool_alloc(r->pool, size, r->gfp);
+		second = take(r, named, size);
 		if (!second) {
-			pool_free(first);
+			put(named, first);
 			break;
 		}
 		WRITE_ONCE(*second, stamp - i - 1);
@@ -537,10 +615,10 @@ static __always_inline bool hammer(struct actor *actor, const struct request *r,
 
 		if (READ_ONCE(*first) != stamp + i)
 			goto shared;
-		pool_free(first);
+		put(named, first);
 		if (READ_ONCE(*second) != stamp - i - 1)
 			goto shared;
-		pool_free(second);
+		put(named, second);
 	}
 	return i == actor->burst || book(actor, NULL, r, NULL);
 
@@ -557,7 +635,7 @@ with_size(struct actor *actor, struct request *r, enum sized_work work, size_t s
 	void *ptr;
 
 	if (work == HAMMER)
-		return hammer(actor, r, size);
+		return hammer(actor, r, NULL, size);
 	if (work == ALLOC)
 		return keep(actor, r, pool_alloc(r->pool, size, r->gfp));
 	ptr = pool_zalloc(r->pool, size, r->gfp);
@@ -588,7 +666,7 @@ static bool with_known_size(struct actor *actor, enum sized_work work)
 	case 4096:
 		return with_size(actor, &r, work, 4096);
 	}
-	return work == HAMMER && hammer(actor, &r, r.size);
+	return work == HAMMER && hammer(actor, &r, NULL, r.size);
 }
 
 static bool do_constant(struct actor *actor)
@@ -599,6 +677,13 @@ static bool do_constant(struct actor *actor)
 static bool do_hammer(struct actor *actor)
 {
 	return with_known_size(actor, HAMMER);
+}
+
+static bool do_cache_hammer(struct actor *actor)
+{
+	struct request r = cache_request(actor);
+
+	return hammer(actor, &r, r.named, r.size);
 }
 
 #define GROWS		BIT(0)	/* needs an empty item */
@@ -617,6 +702,10 @@ static const struct operation {
 	OPERATION(pass_on, 10, ANY_CONTEXT),
 	OPERATION(alloc_nolock, 6, GROWS | ANY_CONTEXT),
 	OPERATION(free_nolock, 6, SHRINKS | ANY_CONTEXT),
+	OPERATION(cache_hammer, 8, 0),
+	OPERATION(cache_alloc, 10, GROWS),
+	OPERATION(cache_bulk, 1, GROWS),
+	OPERATION(cache_free, 8, SHRINKS),
 	OPERATION(zalloc, 3, GROWS),
 	OPERATION(constant, 6, GROWS),
 	OPERATION(typed, 2, GROWS),

@@ -40,14 +40,14 @@ static void check_call(struct callback *callback, gfp_t gfp)
 
 static void evict_item(struct actor *actor, struct item *item)
 {
-	struct { struct rcu_head rcu; } *object = item_release(actor, item);
+	struct { struct rcu_head rcu; } *object;
 
-	if (READ_ONCE(torture_rcu_round) && item->usable >= sizeof(*object) &&
-	    (!atomic_long_read(&events[EVICTED_BY_RCU]) || one_in(actor, 2))) {
+	if (READ_ONCE(torture_rcu_round) && item->usable >= sizeof(*object) && one_in(actor, 2)) {
+		object = item_release(actor, item);
 		pool_free_rcu(object, rcu);
 		atomic_long_inc(&events[EVICTED_BY_RCU]);
 	} else {
-		pool_free(object);
+		item_free(actor, item);
 	}
 }
 
@@ -135,19 +135,26 @@ static size_t reclaim(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 static void move_item(struct actor *actor, struct item *item, gfp_t gfp)
 {
 	struct stage *stage = item->stage;
+	struct named *named = item->named;
 	struct item copy;
 	size_t kept;
+	bool booked;
 
 	gfp |= __GFP_NOWARN;
-	if (!book_alloc(actor, &copy, stage, pool_alloc(stage->pool, item->size, gfp), item->size,
-			gfp))
+	if (named)
+		booked = book_cache_alloc(actor, &copy, stage, named,
+					  pool_cache_alloc(named->cache, gfp), gfp);
+	else
+		booked = book_alloc(actor, &copy, stage, pool_alloc(stage->pool, item->size, gfp),
+				    item->size, gfp);
+	if (!booked)
 		return;
 	/* The old pattern goes on in the copy, so a fault in either shows at the next check. */
 	kept = min(item->usable, copy.usable);
 	copy.tag = item->tag;
 	pattern_write(copy.ptr, copy.usable, copy.tag);
 	memcpy(copy.ptr, item->ptr, kept);
-	pool_free(item_release(actor, item));
+	item_free(actor, item);
 	*item = copy;
 	atomic_long_inc(&events[MOVED]);
 }

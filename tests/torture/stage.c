@@ -128,7 +128,7 @@ void stages_audit(struct actor *director)
 	}
 }
 
-static int open_pool(struct stage *stage)
+static int open_pool(struct actor *director, struct stage *stage)
 {
 	struct pool_stats stats;
 	unsigned int i;
@@ -148,6 +148,11 @@ static int open_pool(struct stage *stage)
 	}
 	if (!require(stage->pool, "%s: cannot be created", stage->name))
 		return -ENOMEM;
+
+	for (i = 0; i < NR_CACHES; i++) {
+		if (!cache_open(director, stage, &stage->caches[i]))
+			return -ENOMEM;
+	}
 
 	/* Only the default pool has a past. */
 	collect_ledgers(stage);
@@ -179,11 +184,6 @@ static void unregister_callbacks(struct stage *stage)
 		callback_unregister(&stage->callbacks[i]);
 }
 
-static void free_item(struct actor *director, struct item *item)
-{
-	pool_free(item_release(director, item));
-}
-
 static void forget_item(struct actor *director, struct item *item)
 {
 	item_release(director, item);
@@ -192,6 +192,7 @@ static void forget_item(struct actor *director, struct item *item)
 static void orphan_item(struct actor *director, struct item *item)
 {
 	item->stage = survivors;
+	item->named = NULL;
 }
 
 static void require_no_pages(struct stage *stage, const char *after)
@@ -207,7 +208,7 @@ static void require_no_pages(struct stage *stage, const char *after)
 
 static void end_by_trim(struct actor *director, struct stage *stage)
 {
-	items_visit(director, stage, free_item);
+	items_visit(director, stage, item_free);
 	require_no_pages(stage, "the last free");
 }
 
@@ -219,12 +220,12 @@ static void end_by_reset(struct actor *director, struct stage *stage)
 	require_no_pages(stage, "a reset");
 }
 
-/* With callbacks registered and frees pending. A leak report here fails the guest. */
+/* With caches open, callbacks registered and frees pending. A leak report here fails the guest. */
 static void end_by_destroy(struct actor *director, struct stage *stage)
 {
 	unsigned int i;
 
-	items_visit(director, stage, free_item);
+	items_visit(director, stage, item_free);
 	operations_defer_frees(director, stage);
 	destroy_pool(stage->pool, stage->device);
 	for (i = 0; i < NR_CALLBACKS; i++)
@@ -233,7 +234,7 @@ static void end_by_destroy(struct actor *director, struct stage *stage)
 	/* One checked pool may divert every pool from its fast path, so it comes and goes. */
 	if (stage == checked)
 		stage->config.flags ^= POOL_DEBUG;
-	open_pool(stage);
+	open_pool(director, stage);
 }
 
 /* The actors use and free the survivors during pool_destroy(), and long after it. */
@@ -245,7 +246,7 @@ static void end_with_survivors(struct actor *director, struct stage *stage)
 
 	unregister_callbacks(stage);
 	items_visit(director, stage, orphan_item);
-	if (open_pool(stage))
+	if (open_pool(director, stage))
 		return;
 	actors_release(ALL_ROLES);
 
@@ -309,7 +310,10 @@ void stages_renew(struct actor *director, unsigned int round)
 	}
 	if (doomed)
 		end_stage(director, doomed, with_survivors);
+	else if (!checks_failed())
+		cache_retire(director, &stages[random_below(director, NR_STAGES)]);
 	actors_release(ALL_ROLES);
+	cache_destroy_retired(director);
 }
 
 int stages_open(struct actor *director)
@@ -318,7 +322,7 @@ int stages_open(struct actor *director)
 	int err;
 
 	for (stage = stages; stage < stages + NR_STAGES; stage++) {
-		err = callbacks_create(stage) ?: open_pool(stage);
+		err = callbacks_create(stage) ?: open_pool(director, stage);
 		if (err)
 			return err;
 	}
@@ -329,15 +333,18 @@ int stages_open(struct actor *director)
 void stages_close(struct actor *director)
 {
 	struct stage *stage;
+	unsigned int i;
 
 	if (!checks_failed())
-		items_visit(director, survivors, free_item);
+		items_visit(director, survivors, item_free);
 	for (stage = stages; stage < stages + NR_STAGES; stage++) {
 		unregister_callbacks(stage);
 		all_reclaim_calls += atomic_long_read(&stage->reclaim_calls);
 		if (!stage->pool || checks_failed())
 			continue;
 		end_by_trim(director, stage);
+		for (i = 0; i < NR_CACHES; i++)
+			pool_cache_destroy(stage->caches[i].cache);
 		if (!stage->is_default)
 			destroy_pool(stage->pool, stage->device);
 	}

@@ -3,7 +3,7 @@
  * The torture test. Actors in every context use a few shared pools (stages), while
  * disturbers trim, shrink and unplug CPUs under them. Each actor books what it did in a
  * ledger of its own. Between rounds the director stops them all, compares the ledgers
- * with the pools' statistics, and resets or destroys some of the pools.
+ * with the pools' statistics, and resets or destroys some of the pools and their caches.
  *
  * Actors share nothing but xchg(), so the test adds no lock that could hide a race.
  */
@@ -37,14 +37,22 @@ enum role {
 #define ALL_ROLES	GENMASK(NR_ROLES - 1, 0)
 #define NR_STAGES	9
 #define NR_CALLBACKS	3
+#define NR_CACHES	3
 #define NR_MAILBOXES	512
 #define MAX_OPERATIONS	32
 #define RESERVE_SIZE	96
+
+/* A named cache, and what it promises of each object. */
+struct named {
+	struct pool_cache *cache;
+	size_t size, align, usable;
+};
 
 /* An object and what it must contain. An item with no object is empty. */
 struct item {
 	void *ptr;
 	struct stage *stage;
+	struct named *named;	/* NULL if it is of a size class, or has outlived its cache */
 	unsigned long tag;
 	size_t size, usable;
 };
@@ -96,6 +104,7 @@ struct stage {
 	bool is_steered;	/* pool_set_limits() moves its limits */
 
 	struct pool *pool;
+	struct named caches[NR_CACHES];
 	struct device *device;
 	mempool_t *reserve;
 	struct ledger total;
@@ -153,10 +162,13 @@ void pattern_write(void *ptr, size_t size, unsigned long tag);
 bool pattern_check(const void *ptr, size_t size, unsigned long tag, const char *what);
 bool book_alloc(struct actor *actor, struct item *item, struct stage *stage, void *ptr,
 		size_t size, gfp_t gfp);
+bool book_cache_alloc(struct actor *actor, struct item *item, struct stage *stage,
+		      struct named *named, void *ptr, gfp_t gfp);
 void book_free(struct actor *actor, struct item *item);
 void item_fill(struct actor *actor, struct item *item);
 bool item_check(const struct item *item);
 void *item_release(struct actor *actor, struct item *item);
+void item_free(struct actor *actor, struct item *item);
 void item_exchange(struct actor *actor, struct item **item);
 void item_exchange_at(unsigned int mailbox, struct item **item);
 void items_check_all(void);
@@ -186,6 +198,14 @@ void stages_close(struct actor *director);
 void stage_get_stats(struct stage *stage, struct pool_stats *stats);
 bool stages_covered(bool complain);
 void stages_print(void);
+
+/* caches.c */
+bool cache_open(struct actor *actor, struct stage *stage, struct named *named);
+bool cache_flicker(struct actor *actor);
+void cache_retire(struct actor *director, struct stage *stage);
+void cache_destroy_retired(struct actor *director);
+bool caches_covered(bool complain);
+void caches_print(void);
 
 /* reclaim.c */
 int callbacks_create(struct stage *stage);
