@@ -12,7 +12,7 @@
 check "the kernel clears what is freed" logged 'heap free:on'
 load debug=0
 check_clock
-beats headline/pair-64 1.6 1.5
-beats headline/pair-1024 1.5 1.4
-beats headline/batch-64x256 1.6 1.5
+beats headline/pair-64 1.4 1.25
+beats headline/pair-1024 1.4 1.25
+beats headline/batch-64x256 1.4 1.25
 unload

@@ -26,8 +26,8 @@ beats bulk/64x16 1.9 1.9
 beats bulk/64x256 3.2 3.2
 
 # kmalloc keeps the local slabs that it had, so for a pair its node is not full.
-beats node/full-pair-64 0.55 0.55
-beats node/full-batch-64x10000 0.9 0.9
+beats node/full-pair-64 0.7 0.7
+beats node/full-batch-64x10000 1.1 1.1
 beats node/remote-free-64x1000 1.2 1.2
 check "frees on another node take under 3 shared locks per 100" \
 	holds 'pool_locks < 3 && named_locks < 3'
