@@ -86,6 +86,17 @@ static void interrupt(action_fn *action)
 	} while (smp_load_acquire(&pending));	/* See run_pending(). */
 }
 
+static long do_nothing(void *unused)
+{
+	return 0;
+}
+
+/* An ordinary task runs on the target only after a refill, even where that has a thread. */
+static void wait_for_refill(void)
+{
+	work_on_cpu(TARGET_CPU, do_nothing, NULL);
+}
+
 /* Objects: the first word is the size, and the other bytes depend on the address. */
 
 static u8 pattern(const void *object)
@@ -152,6 +163,8 @@ static void refill_in_background(size_t size, unsigned int count)
 		interrupt(alloc_until_failure);
 	if (nr_kept < count)
 		note("got %u of %u objects of %zu bytes", nr_kept, count, size);
+	/* The statistics are exact only in a quiet pool. */
+	wait_for_refill();
 	require_true(stats_of(pool).in_use >= nr_kept * size);
 	interrupt(free_kept);
 	expect_empty();
@@ -233,11 +246,6 @@ static void alloc_short_burst(void)
 	}
 }
 
-static long do_nothing(void *unused)
-{
-	return 0;
-}
-
 /* Returns how many objects the burst got. They are freed here, and not on the target. */
 static unsigned int pass_one_burst(void)
 {
@@ -245,8 +253,7 @@ static unsigned int pass_one_burst(void)
 
 	interrupt(alloc_short_burst);
 	got = nr_kept;
-	/* An ordinary task runs there only after the refill, even where that has a thread. */
-	work_on_cpu(TARGET_CPU, do_nothing, NULL);
+	wait_for_refill();
 	for (i = 0; i < got; i++)
 		pool_free(verified(xchg(&kept[i], NULL)));
 	nr_kept = 0;
