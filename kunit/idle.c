@@ -119,6 +119,23 @@ static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 	return objects * 64;
 }
 
+/* Its idle pages meet the goal, but they are ones that it has given once already. */
+static void a_cache_that_took_pages_back_still_averts_a_kill(struct kunit *test)
+{
+	struct cache cache = { .reclaimer.reclaim = evict };
+	struct pool *pool = new_pool(test, 0);
+	unsigned long gained = 0;
+
+	pile_fill(&cache.pile, pool, 64, SZ_4M / 64, GFP_KERNEL);
+	KUNIT_ASSERT_EQ(test, pool_register_reclaim(pool, &cache.reclaimer), 0);
+	scan(pool, 2 * POOL_OOM_PAGES, GFP_KERNEL);
+	pile_fill(&cache.pile, pool, 64, SZ_2M / 64, GFP_KERNEL);
+	pile_free(&cache.pile, SZ_1M / 64);
+	avert_oom(pool, &gained);
+	KUNIT_EXPECT_GE(test, gained, POOL_OOM_PAGES);
+	pool_unregister_reclaim(pool, &cache.reclaimer);
+}
+
 static void the_shrinker_takes_idle_pages_and_then_asks(struct kunit *test)
 {
 	struct cache cache = { .reclaimer.reclaim = evict };
@@ -301,6 +318,7 @@ static void classes_that_take_turns_get_room_for_both(struct kunit *test)
 
 static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_shrinker_takes_idle_pages_and_then_asks),
+	KUNIT_CASE(a_cache_that_took_pages_back_still_averts_a_kill),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
 	KUNIT_CASE(decay_spares_a_magazine_in_use),

@@ -25,8 +25,9 @@ struct lru {
 	struct rnd_state random;
 	bool through_rcu, will_not_move, dawdles;
 	unsigned int first, count;
-	unsigned int evictions, compactions, misplaced;
+	unsigned int evictions, compactions, misplaced, doubled;
 	size_t bytes, most_asked;
+	size_t awaited;		/* what the worker is dawdling over */
 	struct entry **ring;
 };
 
@@ -44,14 +45,22 @@ static void release(struct lru *lru, struct entry *entry)
 		pool_free(entry);
 }
 
+static void dawdle(struct lru *lru, size_t bytes)
+{
+	WRITE_ONCE(lru->awaited, bytes);
+	msleep(50);
+	WRITE_ONCE(lru->awaited, 0);
+}
+
 static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 {
 	struct lru *lru = container_of(self, struct lru, reclaimer);
 	size_t freed = 0;
 
 	if (lru->dawdles && current_work())
-		msleep(50);
+		dawdle(lru, bytes);
 	spin_lock(&lru->lock);
+	lru->doubled += bytes > SZ_128K && READ_ONCE(lru->awaited) > SZ_128K;
 	lru->evictions++;
 	lru->most_asked = max(lru->most_asked, bytes);
 	for (; freed < bytes && lru->count; lru->first++, lru->count--) {
@@ -282,6 +291,7 @@ static void and_when_the_worker_is_slow(struct kunit *test)
 
 	lru->dawdles = true;
 	shift_size(lru, LIMIT / 16);
+	KUNIT_EXPECT_EQ(test, lru->doubled, 0);
 }
 
 static struct lru *new_sparse_lru(struct kunit *test)

@@ -125,7 +125,8 @@ static __always_inline void *alloc_from(struct pool *pool, struct pool_class *cl
 	int nid = pool_cpu_source(&pool->mags, gfp);
 	void *block;
 
-	if (!pool_route_is_open(pool, gfp) || !pool_cpu_pop_own(class, nid, &block))
+	if ((!pool_class_is_large(class) && nid == this_cpu_read(pool_cpu_nid)) ||
+	    !pool_route_is_open(pool, gfp) || !pool_cpu_pop_own(class, nid, &block))
 		return alloc_swapping(pool, class, size, gfp, site);
 	pool_cpu_used_source(&pool->mags, nid);
 	return make_object(class, block, gfp);

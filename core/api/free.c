@@ -165,7 +165,7 @@ static __always_inline bool try_clear_and_free(const void *ptr)
 	return false;
 }
 
-/* The inline free for a block that is large, of another node, or neither. */
+/* The inline free for a block that is large, or of another node. */
 static __always_inline bool try_free(const void *ptr)
 {
 	unsigned int mark, unusual;
@@ -177,9 +177,7 @@ static __always_inline bool try_free(const void *ptr)
 		unusual = mark ^ pool_local_mark();
 		if ((unusual & ~POOL_MARK_NODES) == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
 			pushed = push_large(page, mark, ptr);
-		else if (!unusual)
-			pushed = pool_slot_push(raw_cpu_ptr(pool_page_slot(page)), ptr);
-		else if (!(unusual & ~POOL_MARK_NODES))
+		else if (unusual && !(unusual & ~POOL_MARK_NODES))
 			pushed = push_remote(page, mark, ptr);
 	}
 	preempt_enable();
@@ -201,7 +199,7 @@ static noinline void free_swapping(const void *ptr, unsigned long site)
 			return;
 		}
 		if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr) &&
-		    (want_init_on_free() ? try_clear_and_free(ptr) : try_free(ptr)))
+		    (pool_try_free(ptr) || try_free(ptr) || try_clear_and_free(ptr)))
 			return;
 	}
 	free_object(ptr, site);
@@ -232,30 +230,44 @@ void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long si
 	pool_free_object(ptr, site);
 }
 
+static noinline void refuse_second_deferral(struct pool *pool, const void *ptr)
+{
+	pool_report(&pool->base, "double free", "%p is already waiting for RCU", ptr);
+}
+
+static __always_inline void defer(struct pool_class *class, void *block, struct rcu_head *head)
+{
+	struct pool *pool = container_of(class->heap, struct pool, heap);
+	bool counted = pool_callback_can(&pool->reclaim.callbacks, POOL_EVICT | POOL_COMPACT);
+
+	if (unlikely(!pool->heap.tracker && pool_defer_is_waiting(head, block)))
+		refuse_second_deferral(pool, block);
+	else
+		pool_defer_rcu(&pool->base, head, block, counted ? class->size : 0);
+}
+
+static noinline void claim_and_defer(const void *ptr, struct rcu_head *head, unsigned long site)
+{
+	struct pool_caller caller = { .site = site, .nolock = true };
+	struct pool_place place;
+	void *block = pool_free_claim(ptr, &place, caller);
+
+	if (block)
+		defer(place.class, block, head);
+}
+
 /* The first half now, unless the inline free's own checks will do; the second after RCU. */
 void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site)
 {
-	struct pool_caller caller = { .site = site, .nolock = true };
 	struct pool_slot __percpu *slot;
-	void *block = (void *)ptr;
-	struct pool_place place;
 
-	if (!pool_local_slot(ptr, &slot))
-		block = pool_free_claim(ptr, &place, caller);
-	else if (!pool_free_find_block(ptr, &place))
-		return;
-	if (!block)
-		return;
-	if (unlikely(!place.heap->tracker && pool_defer_is_waiting(head, block)))
-		pool_report(place.heap->base, "double free", "%p is already waiting for RCU", ptr);
-	else if (pool_callback_can(&pool_of(&place)->reclaim.callbacks, POOL_EVICT | POOL_COMPACT))
-		pool_defer_rcu(place.heap->base, head, block, pool_place_size(&place));
+	if (likely(pool_local_slot(ptr, &slot)))
+		defer(pool_slot_class(raw_cpu_ptr(slot)), (void *)ptr, head);
 	else
-		pool_defer_rcu(place.heap->base, head, block, 0);
+		claim_and_defer(ptr, head, site);
 }
 
-/* The second half of a free that was put off. */
-void pool_free_deferred(void *block, bool counted)
+static noinline void finish_slowly(void *block, bool counted)
 {
 	struct pool_place place;
 
@@ -263,6 +275,23 @@ void pool_free_deferred(void *block, bool counted)
 		return;
 	if (counted)
 		atomic_long_sub(pool_place_size(&place), &place.heap->base->deferred);
-	if (!pool_try_free(block))
-		free_block(&place, block);
+	free_block(&place, block);
+}
+
+/* The second half of a free that was put off. */
+void pool_free_deferred(void *block, bool counted)
+{
+	struct pool_slot __percpu *slot;
+	struct pool_class *class;
+
+	if (likely(pool_local_slot(block, &slot))) {
+		if (counted) {
+			class = pool_slot_class(raw_cpu_ptr(slot));
+			atomic_long_sub(class->size, &class->heap->base->deferred);
+			counted = false;
+		}
+		if (likely(pool_try_free(block)))
+			return;
+	}
+	finish_slowly(block, counted);
 }

@@ -132,9 +132,19 @@ void pool_work_exit(void);
 bool pool_work_is_isolated(unsigned int id);
 
 /* defer.c */
+/* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */
+struct pool_rcu_link {
+	struct llist_node entry;
+	unsigned long inverted_block;	/* inverted, so that no client's data looks like it */
+};
+
+/* Added to the block's address if its bytes are in base->deferred. */
+#define POOL_DEFER_COUNTED	1UL
+
+static_assert(sizeof(struct pool_rcu_link) == sizeof(struct rcu_head));
+
 void pool_defer_init(void (*function)(void *block, bool counted));
 void pool_defer_exit(void);
-bool pool_defer_is_waiting(const struct rcu_head *head, const void *block);
 void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, size_t counted);
 bool pool_defer_has_newest(const void *block);
 void pool_defer_now(struct pool_base *base, void *block);
@@ -142,6 +152,14 @@ void pool_defer_flush(struct pool_base *base);
 bool pool_defer_settle(struct pool_base *base, unsigned long deadline);
 void pool_defer_await(struct pool_base *base, unsigned long deadline);
 void pool_defer_hurry(void);
+
+/* Has @block, with @head in it, been passed to pool_defer_rcu() already? */
+static inline bool pool_defer_is_waiting(const struct rcu_head *head, const void *block)
+{
+	const struct pool_rcu_link *link = (const struct pool_rcu_link *)head;
+
+	return (link->inverted_block | POOL_DEFER_COUNTED) == ~(unsigned long)block;
+}
 
 static inline size_t pool_defer_bytes(struct pool_base *base)
 {

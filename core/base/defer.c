@@ -12,17 +12,6 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 
-/* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */
-struct rcu_link {
-	struct llist_node entry;
-	unsigned long inverted_block;	/* inverted, so that no client's data looks like it */
-};
-
-/* Added to the block's address if its bytes are in base->deferred. */
-#define COUNTED		1UL
-
-static_assert(sizeof(struct rcu_link) == sizeof(struct rcu_head));
-
 struct queue {
 	struct llist_head list;
 	struct irq_work kick;
@@ -63,20 +52,14 @@ static void kick(struct irq_work *work)
 	queue_work(pool_work_freeing, &container_of(work, struct queue, kick)->work);
 }
 
-/* Has @block, with @head in it, been passed to pool_defer_rcu() already? */
-bool pool_defer_is_waiting(const struct rcu_head *head, const void *block)
-{
-	return (((const struct rcu_link *)head)->inverted_block | COUNTED) == ~(unsigned long)block;
-}
-
 /* @counted is added to base->deferred, for whoever finishes the free to take off again. */
 void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, size_t counted)
 {
-	struct rcu_link *link = (struct rcu_link *)head;
+	struct pool_rcu_link *link = (struct pool_rcu_link *)head;
 
 	if (counted)
 		atomic_long_add(counted, &base->deferred);
-	link->inverted_block = ~((unsigned long)block | (counted ? COUNTED : 0));
+	link->inverted_block = ~((unsigned long)block | (counted ? POOL_DEFER_COUNTED : 0));
 	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU]), &link->entry);
 }
 
@@ -125,7 +108,7 @@ static void free_after_rcu(struct work_struct *work)
 {
 	struct queue *queue = container_of(work, struct queue, work);
 	struct llist_node *list = llist_del_all(&queue->list);
-	struct rcu_link *link, *next;
+	struct pool_rcu_link *link, *next;
 
 	if (list && should_expedite())
 		synchronize_rcu_expedited();
@@ -135,7 +118,7 @@ static void free_after_rcu(struct work_struct *work)
 		unsigned long word = ~link->inverted_block;
 
 		link->inverted_block = 0;
-		finish((void *)(word & ~COUNTED), word & COUNTED);
+		finish((void *)(word & ~POOL_DEFER_COUNTED), word & POOL_DEFER_COUNTED);
 	}
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }

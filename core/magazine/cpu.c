@@ -82,6 +82,7 @@ static noinline struct pool_cpu_cache *add_cache(struct pool_cpu *cpu, struct po
 	if (!cache)
 		return NULL;
 	pool_slot_init(&cache->own_slot);
+	cache->slot = &cache->own_slot;
 	cache->depot = depot;
 	cache->id = cpu->id;
 
@@ -106,7 +107,7 @@ static size_t count_loaded(struct pool_cpu_cache *cache)
 	lockdep_assert_held(&pool_cpu_of(cache)->lock);
 	if (!mag)
 		return 0;
-	top = READ_ONCE(pool_cpu_slot(cache)->top);
+	top = READ_ONCE(cache->slot->top);
 	return top == pool_class_closed ? READ_ONCE(mag->count) : top - mag->blocks;
 }
 
@@ -119,7 +120,7 @@ size_t pool_cpu_count(struct pool_cpu_cache *cache)
 static __always_inline struct pool_magazine *swap_loaded(struct pool_cpu_cache *cache,
 							 struct pool_magazine *mag)
 {
-	struct pool_slot *slot = pool_cpu_slot(cache);
+	struct pool_slot *slot = cache->slot;
 
 	lockdep_assert_held(&pool_cpu_of(cache)->lock);
 	/* Take the guard too: the lock keeps out neither NMIs nor, on PREEMPT_RT, other tasks. */
@@ -127,12 +128,9 @@ static __always_inline struct pool_magazine *swap_loaded(struct pool_cpu_cache *
 	pool_guard_enter(slot);
 	pool_magazine_note_top(cache->loaded, slot->top);
 	pool_slot_move(slot, mag ? mag->blocks + mag->count : pool_class_closed);
-	if (mag)
-		WRITE_ONCE(cache->half, mag->blocks + mag->capacity / 2);
+	swap(cache->loaded, mag);
 	pool_guard_leave(slot);
 	preempt_enable();
-
-	swap(cache->loaded, mag);
 	return mag;
 }
 
@@ -176,7 +174,11 @@ static struct pool_cpu_cache *own_cache(struct pool_cpu *cpu, struct pool_depot 
 	if (unlikely(!may_use_magazines(cpu, depot)))
 		return NULL;
 	cache = depot->caches[cpu->id] ?: add_cache(cpu, depot);
-	if (unlikely(!cache || !pool_cpu_is_mine(cache)))
+	if (unlikely(!cache))
+		return NULL;
+	if (!cache->loaded && !cache->previous)
+		cache->slot = pool_cpu_find_slot(depot->bin.class, depot->bin.arena->id);
+	if (unlikely(!pool_cpu_is_mine(cache)))
 		return NULL;
 
 	if (unlikely(cache->revoked))
@@ -212,6 +214,17 @@ static bool reload(struct pool_cpu_cache *cache, enum pool_fit fit, unsigned int
 	return true;
 }
 
+static bool pop(struct pool_cpu_cache *cache, void **block)
+{
+	bool popped;
+
+	/* On PREEMPT_RT the lock keeps us on the CPU, but leaves preemption on. */
+	preempt_disable();
+	popped = pool_slot_pop(cache->slot, block);
+	preempt_enable();
+	return popped;
+}
+
 /*
  * Takes a block, and loads a magazine for that if need be. Returns false if the bin has none, or
  * this context cannot use magazines.
@@ -225,8 +238,7 @@ bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block)
 
 	spin_lock_irqsave(&cpu->lock, flags);
 	cache = own_cache(cpu, depot);
-	taken = cache && (count_loaded(cache) || reload(cache, fit, 0)) &&
-		pool_cpu_pop(depot->bin.class, depot->bin.arena->id, block);
+	taken = cache && (count_loaded(cache) || reload(cache, fit, 0)) && pop(cache, block);
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return taken;
 }
@@ -309,7 +321,7 @@ bool pool_cpu_swap(struct pool_class *class, int nid, const void *block)
 	spin_lock_irqsave(&cpu->lock, flags);
 	/* A revoked cache has no previous magazine, so this never reopens its slot. */
 	swap = cache->previous && pool_cpu_is_mine(cache) &&
-	       previous_helps(cache->previous, READ_ONCE(pool_cpu_slot(cache)->top), block);
+	       previous_helps(cache->previous, READ_ONCE(cache->slot->top), block);
 	if (swap)
 		cache->previous = swap_loaded(cache, cache->previous);
 	spin_unlock_irqrestore(&cpu->lock, flags);

@@ -111,7 +111,7 @@ static bool drain_caches(const struct drain *drain, unsigned int id, pool_drain_
 /* With a load and a store instead of xchg(), a pop between the two would be forgotten. */
 static void close_slot(struct pool_cpu_cache *cache)
 {
-	pool_magazine_note_top(cache->loaded, xchg(&pool_cpu_slot(cache)->top, pool_class_closed));
+	pool_magazine_note_top(cache->loaded, xchg(&cache->slot->top, pool_class_closed));
 }
 
 /* No slot points into the previous magazine, so that one can go at once. */
@@ -129,7 +129,7 @@ static void discard_revoked(struct pool_cpu_cache *cache)
 {
 	if (!cache->revoked)
 		return;
-	if (unlikely(READ_ONCE(pool_cpu_slot(cache)->top) != pool_class_closed)) {
+	if (unlikely(READ_ONCE(cache->slot->top) != pool_class_closed)) {
 		close_slot(cache);
 		return;
 	}
@@ -164,7 +164,7 @@ static void close_revoked(void *info)
 	for_each_pool_cpu_cache(cache, this_cpu_ptr(visit->mags->cpu)) {
 		if (!READ_ONCE(cache->revoked))
 			continue;
-		if (READ_ONCE(pool_cpu_slot(cache)->busy))
+		if (READ_ONCE(cache->slot->busy))
 			visit->busy = true;
 		else
 			close_slot(cache);
@@ -268,7 +268,7 @@ void pool_drain_class(struct pool_magazines *mags, struct pool_class *class)
 /* A slot is unused if neither its count of pops nor its length has changed since the last decay. */
 static void revoke_if_unused(struct pool_cpu_cache *cache)
 {
-	u16 digest = pool_slot_pops(pool_cpu_slot(cache)) * 1021 + pool_cpu_count(cache);
+	u16 digest = pool_slot_pops(cache->slot) * 1021 + pool_cpu_count(cache);
 	struct pool_magazine *mag = cache->loaded;
 
 	if (mag && mag->seen != digest) {

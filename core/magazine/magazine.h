@@ -85,11 +85,11 @@ struct pool_depot {
 /**
  * struct pool_cpu_cache - one CPU's magazines for one depot
  * @own_slot: used in place of the class's slot if the blocks are large, or of another node
+ * @slot: that one or the class's, as chosen when the cache last had no magazine
  * @depot: the depot
  * @next: the CPU's next cache, largest blocks first
  * @loaded: the magazine that the slot points into, unless the slot is closed
  * @previous: a second, so that calls that go to and fro at the edge of the first stay on the CPU
- * @half: the middle of @loaded
  * @id: the CPU, whose lock covers the rest
  * @pops_judged: the slot's count of pops when the pool last tried to shed it
  * @revoked: another CPU has closed the slot, to take @loaded
@@ -98,11 +98,11 @@ struct pool_depot {
  */
 struct pool_cpu_cache {
 	struct pool_slot own_slot;
+	struct pool_slot *slot;
 	struct pool_depot *depot;
 	struct pool_cpu_cache *next;
 	struct pool_magazine *loaded;
 	struct pool_magazine *previous;
-	void **half;
 	unsigned int id;
 	u16 pops_judged;
 	bool revoked;
@@ -250,17 +250,6 @@ static inline struct pool_cpu *pool_cpu_of(struct pool_cpu_cache *cache)
 	return per_cpu_ptr(cache->depot->mags->cpu, cache->id);
 }
 
-/* The slot that points into the cache's loaded magazine. */
-static inline struct pool_slot *pool_cpu_slot(struct pool_cpu_cache *cache)
-{
-	struct pool_bin *bin = &cache->depot->bin;
-
-	if (pool_class_is_large(bin->class) ||
-	    bin->arena->id != READ_ONCE(per_cpu(pool_cpu_nid, cache->id)))
-		return &cache->own_slot;
-	return per_cpu_ptr(bin->class->slot, cache->id);
-}
-
 /* This CPU's cache for @class in the arena with this @id, or NULL. */
 static __always_inline struct pool_cpu_cache *pool_cpu_cache(struct pool_class *class,
 							     unsigned int id)
@@ -345,14 +334,19 @@ static __always_inline bool pool_cpu_push(const struct pool_place *place, const 
 static __always_inline bool pool_cpu_is_low(struct pool_class *class, int nid)
 {
 	struct pool_cpu_cache *cache;
-	void **top = pool_class_closed;
-	bool low;
+	struct pool_slot *slot;
+	bool low = true;
+	void **top;
 
 	preempt_disable();
 	cache = pool_cpu_cache(class, nid);
-	if (cache)
-		top = READ_ONCE(pool_cpu_find_slot(class, nid)->top);
-	low = top == pool_class_closed || top <= READ_ONCE(cache->half);
+	slot = cache ? pool_cpu_find_slot(class, nid) : NULL;
+	if (slot && pool_guard_enter(slot)) {
+		top = READ_ONCE(slot->top);
+		low = top == pool_class_closed ||
+		      top - cache->loaded->blocks <= cache->loaded->capacity / 2;
+		pool_guard_leave(slot);
+	}
 	preempt_enable();
 	return low;
 }
@@ -388,7 +382,7 @@ static inline void pool_cpu_detour(struct pool_magazines *mags, int nid)
 static inline bool pool_cpu_is_mine(struct pool_cpu_cache *cache)
 {
 	lockdep_assert_held(&pool_cpu_of(cache)->lock);
-	return cache->id == raw_smp_processor_id() && !READ_ONCE(pool_cpu_slot(cache)->busy);
+	return cache->id == raw_smp_processor_id() && !READ_ONCE(cache->slot->busy);
 }
 
 /* A slot that pointed at @top in @mag has just been pointed elsewhere. Record the count. */

@@ -37,7 +37,7 @@ static bool has_unused(struct pool_cpu *cpu, struct pool_class *needy)
 
 	spin_lock_irqsave(&cpu->lock, flags);
 	for_each_pool_cpu_cache(cache, cpu) {
-		allocs += pool_slot_pops(pool_cpu_slot(cache));
+		allocs += pool_slot_pops(cache->slot);
 		if (is_worth_shedding(cache, needy))
 			blocks += pool_cpu_count(cache);
 	}

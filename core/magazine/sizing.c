@@ -189,7 +189,7 @@ bool pool_sizing_finds_unused(struct pool_cpu *cpu, unsigned long allocs, unsign
 /* Is this cache, with its @blocks, an exception? Many small classes would else shed each other. */
 bool pool_sizing_finds_in_use(struct pool_cpu_cache *cache, unsigned int blocks)
 {
-	u16 since = pool_slot_pops(pool_cpu_slot(cache)) - cache->pops_judged;
+	u16 since = pool_slot_pops(cache->slot) - cache->pops_judged;
 
 	cache->pops_judged += since;
 	return since >= IN_USE_AFTER * blocks && blocks * cache->depot->bin.size <= FEW_BYTES;

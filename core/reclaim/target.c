@@ -88,6 +88,21 @@ static size_t excess_over_target(struct pool_reclaim *reclaim, const struct pool
 	return pool_excess(max(over_soft, over_lead), pool_evict_on_its_way(reclaim));
 }
 
+/*
+ * Frees through pool_free_rcu() are counted as they are made, so no census has to confirm them.
+ * Returns whether those met @demand, and else leaves in it what is still wanted.
+ */
+static bool evict_through_rcu(struct pool_reclaim *reclaim, struct pool_demand *demand)
+{
+	struct pool_base *base = reclaim->heap->base;
+
+	if (!pool_defer_bytes(base))
+		return false;
+	pool_evict_once(reclaim, demand);
+	demand->bytes -= min(demand->claimed, pool_defer_bytes(base));
+	return !demand->bytes;
+}
+
 /* Evicts the excess over the target. Returns true if that showed evictions to arrive late. */
 static bool evict_to_target(struct pool_reclaim *reclaim)
 {
@@ -103,7 +118,7 @@ static bool evict_to_target(struct pool_reclaim *reclaim)
 	pool_census_take(mags, &census);
 	WRITE_ONCE(reclaim->cached, pool_excess(pool_census_on_cpus(mags), census.live_bytes));
 	demand.bytes = excess_over_target(reclaim, &census);
-	if (!demand.bytes)
+	if (!demand.bytes || (lag == POOL_LAG_SEEN && evict_through_rcu(reclaim, &demand)))
 		return false;
 
 	pool_evict_until_met(reclaim, &demand);
