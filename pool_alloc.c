@@ -49,18 +49,6 @@ void pool_destroy(struct pool *pool)
 }
 EXPORT_SYMBOL_GPL(pool_destroy);
 
-void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
-{
-	return pool_alloc_object(pool, size, gfp, _RET_IP_);
-}
-EXPORT_SYMBOL_GPL(pool_alloc_slow);
-
-void pool_free_slow(const void *ptr)
-{
-	pool_free_object(ptr, _RET_IP_);
-}
-EXPORT_SYMBOL_GPL(pool_free_slow);
-
 #undef pool_alloc
 void *pool_alloc(struct pool *pool, size_t size, gfp_t gfp)
 {
@@ -74,18 +62,6 @@ void pool_free(const void *ptr)
 	pool_free_for(ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_free);
-
-void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp)
-{
-	return pool_alloc_named(cache, gfp, _RET_IP_);
-}
-EXPORT_SYMBOL_GPL(pool_cache_alloc_slow);
-
-void pool_cache_free_slow(struct pool_cache *cache, const void *ptr)
-{
-	pool_free_named(cache, ptr, _RET_IP_);
-}
-EXPORT_SYMBOL_GPL(pool_cache_free_slow);
 
 #undef pool_cache_alloc
 void *pool_cache_alloc(struct pool_cache *cache, gfp_t gfp)

@@ -36,6 +36,7 @@
 #define pool_cache_free_slow	__PASTE(pool_cache_free_slow_v, POOL_LAYOUT)
 #define pool_bound_of		__PASTE(pool_bound_of_v, POOL_LAYOUT)
 #define pool_zero_block		__PASTE(pool_zero_block_v, POOL_LAYOUT)
+#define pool_zero_fixed		__PASTE(pool_zero_fixed_v, POOL_LAYOUT)
 
 #define POOL_GRAIN		8
 #define POOL_SMALL_MAX		128	/* classes are POOL_GRAIN apart up to here, */
@@ -132,6 +133,7 @@ void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp);
 void pool_cache_free_slow(struct pool_cache *cache, const void *ptr);
 size_t __pure pool_bound_of(const void *ptr);
 void *pool_zero_block(void *block, size_t size);
+void *pool_zero_fixed(void *block, size_t size);
 
 /* The log of the distance between the classes around @size. */
 static __always_inline unsigned int pool_class_shift(size_t size)
@@ -423,7 +425,7 @@ static __always_inline bool pool_cache_try_alloc(struct pool_cache *cache, gfp_t
 	if (!pool_head_pop(&head->head, 0, gfp, ptr))
 		return false;
 	if (want_init_on_alloc(gfp))
-		*ptr = pool_zero_block(*ptr, head->usable);
+		*ptr = pool_zero_fixed(*ptr, head->usable);
 	return true;
 }
 

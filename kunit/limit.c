@@ -25,9 +25,8 @@ struct lru {
 	struct rnd_state random;
 	bool through_rcu, will_not_move, dawdles;
 	unsigned int first, count;
-	unsigned int evictions, compactions, misplaced, doubled;
+	unsigned int evictions, compactions, misplaced;
 	size_t bytes, most_asked;
-	size_t awaited;		/* what the worker is dawdling over */
 	struct entry **ring;
 };
 
@@ -45,22 +44,14 @@ static void release(struct lru *lru, struct entry *entry)
 		pool_free(entry);
 }
 
-static void dawdle(struct lru *lru, size_t bytes)
-{
-	WRITE_ONCE(lru->awaited, bytes);
-	msleep(50);
-	WRITE_ONCE(lru->awaited, 0);
-}
-
 static size_t evict(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
 {
 	struct lru *lru = container_of(self, struct lru, reclaimer);
 	size_t freed = 0;
 
 	if (lru->dawdles && current_work())
-		dawdle(lru, bytes);
+		msleep(50);
 	spin_lock(&lru->lock);
-	lru->doubled += bytes > SZ_128K && READ_ONCE(lru->awaited) > SZ_128K;
 	lru->evictions++;
 	lru->most_asked = max(lru->most_asked, bytes);
 	for (; freed < bytes && lru->count; lru->first++, lru->count--) {
@@ -291,7 +282,50 @@ static void and_when_the_worker_is_slow(struct kunit *test)
 
 	lru->dawdles = true;
 	shift_size(lru, LIMIT / 16);
-	KUNIT_EXPECT_EQ(test, lru->doubled, 0);
+}
+
+struct rival {
+	struct pool_reclaimer reclaimer;
+	struct work_struct work;
+	struct lru *lru;
+	unsigned int calls;
+};
+
+static void make_more_room(struct work_struct *work)
+{
+	struct pool *pool = container_of(work, struct rival, work)->lru->pool;
+
+	pool_headroom_make_now(&pool->reclaim, LIMIT / 4 / PAGE_SIZE, GFP_KERNEL);
+}
+
+/* The first call has another task make room from start to end, in the middle of this one's turn. */
+static size_t let_rival_in(struct pool_reclaimer *self, size_t bytes, gfp_t gfp)
+{
+	struct rival *rival = container_of(self, struct rival, reclaimer);
+
+	if (!rival->calls++) {
+		schedule_work(&rival->work);
+		flush_work(&rival->work);
+	}
+	return evict(&rival->lru->reclaimer, bytes, gfp);
+}
+
+static void one_task_at_a_time_makes_room(struct kunit *test)
+{
+	struct rival rival = { .reclaimer.reclaim = let_rival_in };
+	struct lru *lru = new_aged_lru(test, 0, true);
+
+	settled_bytes(lru);
+	rival.lru = lru;
+	INIT_WORK_ONSTACK(&rival.work, make_more_room);
+	pool_unregister_reclaim(lru->pool, &lru->reclaimer);
+	KUNIT_ASSERT_EQ(test, pool_register_reclaim(lru->pool, &rival.reclaimer), 0);
+	KUNIT_EXPECT_EQ(test, pool_register_reclaim(lru->pool, &lru->reclaimer), 0);
+	pool_headroom_make_now(&lru->pool->reclaim, 1, GFP_KERNEL);
+	pool_unregister_reclaim(lru->pool, &rival.reclaimer);
+	destroy_work_on_stack(&rival.work);
+	KUNIT_EXPECT_EQ(test, rival.calls, 1);
+	KUNIT_EXPECT_GE(test, settled_bytes(lru), percent(75));
 }
 
 static struct lru *new_sparse_lru(struct kunit *test)
@@ -514,6 +548,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(compaction_keeps_a_cache_through_a_shift_of_size),
 	KUNIT_CASE(and_so_it_does_through_rcu),
 	KUNIT_CASE(and_when_the_worker_is_slow),
+	KUNIT_CASE(one_task_at_a_time_makes_room),
 	KUNIT_CASE(a_trim_compacts),
 	KUNIT_CASE(decay_compacts),
 	KUNIT_CASE(objects_that_will_not_move_are_not_asked_for_ever),

@@ -132,7 +132,8 @@ static __always_inline void *alloc_from(struct pool *pool, struct pool_class *cl
 	return make_object(class, block, gfp);
 }
 
-void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+static __always_inline void *alloc_sized(struct pool *pool, size_t size, gfp_t gfp,
+					 unsigned long site)
 {
 	struct pool_class *class = NULL;
 
@@ -143,10 +144,27 @@ void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long
 	return alloc_from(pool, class, size, gfp, site);
 }
 
+void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	return alloc_sized(pool, size, gfp, site);
+}
+
+void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp)
+{
+	return alloc_sized(pool, size, gfp, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_alloc_slow);
+
 void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site)
 {
 	return alloc_from(cache->pool, cache->class, cache->size, gfp, site);
 }
+
+void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp)
+{
+	return alloc_from(cache->pool, cache->class, cache->size, gfp, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_alloc_slow);
 
 /* Out of line, and with no report or other effect, so that the compiler can drop the call. */
 size_t pool_bound_of(const void *ptr)

@@ -106,26 +106,22 @@ static noinline void free_object(const void *ptr, unsigned long site)
 		free_block(&place, block);
 }
 
-static noinline void report_wrong_cache(struct pool_cache *cache, const void *ptr)
+static noinline void report_wrong_cache(struct pool_cache *cache, const struct pool_place *place,
+					const void *ptr)
 {
-	struct pool_place place;
-
-	/* What is no object at all gets a report of its own. */
-	if (!pool_place_find(ptr, &place) || !place.class)
-		return;
 	pool_report(&cache->pool->base, "wrong cache", "the object at %p is not from cache %s", ptr,
 		    cache->name);
-	if (place.heap->tracker)
-		pool_track_show_owner(&place, ptr);
+	if (place->heap->tracker)
+		pool_track_show_owner(place, ptr);
 }
 
 static __always_inline bool push_large(struct page *page, unsigned int mark, const void *ptr)
 {
 	struct pool_class *class = pool_label_large(page_private(page));
 
-	/* A size class's blocks are whole pages, which saves the division. */
-	if (pool_class_is_named(class) ? pool_page_block(page, class->size, ptr) != ptr :
-					 !PAGE_ALIGNED(ptr))
+	/* Blocks of whole pages need no division: the mark says that one starts in this page. */
+	if (!IS_ALIGNED(class->size | (unsigned long)ptr, PAGE_SIZE) &&
+	    pool_page_block(page, class->size, ptr) != ptr)
 		return false;
 	/* First, because an interrupt may allocate the block as soon as it is pushed. */
 	pool_page_set_mark(page, mark & ~POOL_MARK_LIVE);
@@ -135,100 +131,101 @@ static __always_inline bool push_large(struct page *page, unsigned int mark, con
 	return false;
 }
 
-static __always_inline bool push_remote(struct page *page, unsigned int mark, const void *ptr)
+/* Only a block that is known to fit may be cleared. */
+static noinline bool clear_and_push(struct pool_slot *slot, const void *ptr)
 {
-	struct pool_class *class = pool_slot_class(raw_cpu_ptr(pool_page_slot(page)));
+	void **top;
 
-	return pool_cpu_push_own(class, pool_mark_nid(mark), ptr);
+	if (!pool_slot_begin_push(slot, ptr, &top))
+		return false;
+	pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)), top);
+	return true;
 }
 
-/* The inline free under init_on_free. Only a block that is known to fit may be cleared. */
-static __always_inline bool try_clear_and_free(const void *ptr)
+/* The push for a block that is large, of another node, or to be cleared. Needs preemption off. */
+static __always_inline bool push(struct pool_class *named, struct page *page, unsigned int mark,
+				 const void *ptr)
 {
-	struct pool_slot *slot;
+	unsigned int unusual = mark ^ pool_local_mark(), flags = unusual & ~POOL_MARK_NODES;
+	struct pool_slot __percpu *slot = pool_page_slot(page);
+
+	if (!flags && unusual)
+		return pool_cpu_push_own(named ?: pool_slot_class(raw_cpu_ptr(slot)),
+					 pool_mark_nid(mark), ptr);
+	if (flags == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
+		return push_large(page, mark, ptr);
+	return unusual == POOL_MARK_CLEAR && clear_and_push(raw_cpu_ptr(slot), ptr);
+}
+
+/*
+ * The inline free for those blocks, with its own checks and no more. @named is the class that the
+ * caller expects, or NULL.
+ */
+static __always_inline bool try_free(struct pool_class *named, const void *ptr)
+{
 	struct page *page;
 	unsigned int mark;
-	void **top;
 
 	preempt_disable();
 	if (pool_find_page(ptr, &page, &mark) &&
-	    likely(mark == (pool_local_mark() | POOL_MARK_CLEAR))) {
-		slot = raw_cpu_ptr(pool_page_slot(page));
-		if (pool_slot_begin_push(slot, ptr, &top)) {
-			ptr = pool_zero_block((void *)ptr, pool_slot_size(slot));
-			pool_slot_end_push(slot, ptr, top);
-			preempt_enable();
-			return true;
-		}
+	    (!named || likely(page_private(page) == pool_class_label(named))) &&
+	    push(named, page, mark, ptr)) {
+		preempt_enable();
+		return true;
 	}
 	preempt_enable();
 	return false;
 }
 
-/* The inline free for a block that is large, or of another node. */
-static __always_inline bool try_free(const void *ptr)
-{
-	unsigned int mark, unusual;
-	bool pushed = false;
-	struct page *page;
-
-	preempt_disable();
-	if (pool_find_page(ptr, &page, &mark)) {
-		unusual = mark ^ pool_local_mark();
-		if ((unusual & ~POOL_MARK_NODES) == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
-			pushed = push_large(page, mark, ptr);
-		else if (unusual && !(unusual & ~POOL_MARK_NODES))
-			pushed = push_remote(page, mark, ptr);
-	}
-	preempt_enable();
-	return pushed;
-}
-
-/*
- * A full magazine and a picked run are frequent too, so like the cases above they get the inline
- * free's own checks, and no more.
- */
-static noinline void free_swapping(const void *ptr, unsigned long site)
+/* A full magazine and a picked run are frequent too, and get no more checks either. */
+static noinline void free_swapping(struct pool_cache *cache, const void *ptr, unsigned long site)
 {
 	struct pool_place place;
 
-	if (pool_place_find(ptr, &place) && place.class && !(pool_local_mark() & POOL_MARK_NEVER) &&
-	    !(place.mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE))) {
-		if (place.mark & POOL_MARK_PICKED) {
-			free_block(&place, (void *)ptr);
-			return;
-		}
-		if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr) &&
-		    (pool_try_free(ptr) || try_free(ptr) || try_clear_and_free(ptr)))
-			return;
-	}
-	free_object(ptr, site);
-}
+	if (!pool_place_find(ptr, &place) || !place.class)
+		goto check_all;
+	if (cache && unlikely(place.class != cache->class))
+		report_wrong_cache(cache, &place, ptr);
+	if ((place.mark & (POOL_MARK_CHECKED | POOL_MARK_RESERVE)) ||
+	    (pool_local_mark() & POOL_MARK_NEVER))
+		goto check_all;
 
-static noinline void free_clearing(const void *ptr, unsigned long site)
-{
-	if (unlikely(!try_clear_and_free(ptr)))
-		free_swapping(ptr, site);
+	if (place.mark & POOL_MARK_PICKED) {
+		free_block(&place, (void *)ptr);
+		return;
+	}
+	if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr) &&
+	    (pool_try_free(ptr) || try_free(NULL, ptr)))
+		return;
+check_all:
+	free_object(ptr, site);
 }
 
 void pool_free_object(const void *ptr, unsigned long site)
 {
-	if (want_init_on_free())
-		free_clearing(ptr, site);
-	else if (unlikely(!try_free(ptr)))
-		free_swapping(ptr, site);
+	if (!try_free(NULL, ptr))
+		free_swapping(NULL, ptr, site);
 }
+
+void pool_free_slow(const void *ptr)
+{
+	if (!try_free(NULL, ptr))
+		free_swapping(NULL, ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_free_slow);
 
 void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site)
 {
-	struct page *page;
-	unsigned int mark;
-
-	if (pool_find_page(ptr, &page, &mark) &&
-	    unlikely(page_private(page) != pool_class_label(cache->class)))
-		report_wrong_cache(cache, ptr);
-	pool_free_object(ptr, site);
+	if (!try_free(cache->class, ptr))
+		free_swapping(cache, ptr, site);
 }
+
+void pool_cache_free_slow(struct pool_cache *cache, const void *ptr)
+{
+	if (!try_free(cache->class, ptr))
+		free_swapping(cache, ptr, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_cache_free_slow);
 
 static noinline void refuse_second_deferral(struct pool *pool, const void *ptr)
 {

@@ -42,25 +42,41 @@ void *pool_zero_block(void *block, size_t size)
 }
 EXPORT_SYMBOL_GPL(pool_zero_block);
 
-/* Clears 1 to 8 words, always with eight stores. */
-static __always_inline void clear_few(u64 *words, size_t count)
+/* Clears @count to twice @count words, from each end. */
+static __always_inline void clear_ends(u64 *words, size_t size, unsigned int count)
 {
-	size_t i;
+	u64 *end = (void *)words + size, zero = 0;
+	unsigned int i;
 
+	/* Left to itself the compiler may pick "rep stos", which is slow to start. */
+	OPTIMIZER_HIDE_VAR(zero);
 #pragma GCC unroll 8
-	for (i = 0; i < 8; i++)
-		words[min(i, count - 1)] = 0;
+	for (i = 0; i < count; i++)
+		words[i] = zero;
+#pragma GCC unroll 8
+	for (i = count; i; i--)
+		*(end - i) = zero;
 }
 
-/* With one size throughout, a branch on it is predicted, and saves half the stores. */
+/* For a caller whose size is always the same, so that a branch on it is predicted. */
+void *pool_zero_fixed(void *block, size_t size)
+{
+	if (size > 128)
+		return clear_large(block, size);
+	if (size > 64)
+		clear_ends(block, size, 8);
+	else if (size > 32)
+		clear_ends(block, size, 4);
+	else if (size > 16)
+		clear_ends(block, size, 2);
+	else
+		clear_ends(block, size, 1);
+	return block;
+}
+EXPORT_SYMBOL_GPL(pool_zero_fixed);
+
 void pool_zero_blocks(void **blocks, size_t n, size_t size)
 {
-	size_t words = size / sizeof(u64);
-
-	for (; n--; blocks++) {
-		if (words <= 8)
-			clear_few(*blocks, words);
-		else
-			pool_zero_block(*blocks, size);
-	}
+	while (n--)
+		pool_zero_fixed(*blocks++, size);
 }

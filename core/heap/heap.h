@@ -353,12 +353,14 @@ struct pool_place {
 /* Returns false if @ptr is no pool's. Safe in any context. */
 static __always_inline bool pool_place_find(const void *ptr, struct pool_place *place)
 {
+	unsigned int mark;	/* GCC 12 crashes if this is read straight into @place */
 	unsigned long label;
 
-	if (unlikely(!pool_find_page(ptr, &place->page, &place->mark) ||
-		     (place->mark & POOL_MARK_MASK) != POOL_MARK))
+	if (unlikely(!pool_find_page(ptr, &place->page, &mark) ||
+		     (mark & POOL_MARK_MASK) != POOL_MARK))
 		return false;
 
+	place->mark = mark;
 	label = READ_ONCE(place->page->private);
 	if (label & POOL_LABEL_LARGE) {
 		place->class = pool_label_large(label);

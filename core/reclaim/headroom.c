@@ -134,6 +134,7 @@ bool pool_headroom_make_now(struct pool_reclaim *reclaim, unsigned int pages, gf
 	return pool_compact_wait(reclaim) ||
 	       evict_and_compact(reclaim, URGENT_GAIN_SHARE, pages, POOL_ALL_CPUS, gfp);
 }
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_headroom_make_now);
 
 /* Has the pool get under its limit, and regain its headroom, as the cache turns over. */
 void pool_headroom_refill_slowly(struct pool_reclaim *reclaim)
