@@ -7,7 +7,7 @@
  *   reclaim/   when memory goes back: callbacks, limits, pressure, decay
  *   magazine/  free blocks kept on each CPU and in depots
  *   heap/      free lists in runs of pages
- *   base/      classes, reports, deferred frees
+ *   base/      sizes, reports, deferred frees
  *
  * Calls and includes go down only, and scripts/check-layers holds us to that. A layer sees its
  * own part of a pool, and through it those below. pool_foo_bar() is in foo.c.
