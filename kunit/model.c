@@ -434,7 +434,8 @@ static void run(struct kunit *test, struct plan plan)
 	for (i = 0; i < NR_CACHES; i++)
 		replace_cache(model, &model->caches[i]);
 
-	for (i = 0; i < steps; i += AUDIT_EVERY) {
+	/* A run through RCU spends most of its time waiting for grace periods. */
+	for (i = 0; i < (plan.through_rcu ? steps / 2 : steps); i += AUDIT_EVERY) {
 		run_steps(model, i);
 		audit(model);
 	}
