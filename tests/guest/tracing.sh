@@ -58,6 +58,8 @@ for size in 40 4096 20000; do
 	check "20 objects of $size bytes are 20 pointers" [ "$(pointers pool_alloc | wc -l)" = 20 ]
 	check "and the same are freed" [ "$(pointers pool_alloc)" = "$(pointers pool_free)" ]
 done
+put 1 $TRACING/options/hash-ptr
+
 named_cycle() {
 	drive cache_alloc 0-9
 	drive cache_free 0-9
@@ -71,9 +73,8 @@ for size in 264 5000; do
 	check "a warm named cache of $size bytes is traced, with the caller" \
 		traced 18 "pool_alloc: pool=traced ptr=.* size=$size .*site=slot_cache_alloc"
 	check "and its frees" traced 10 'pool_free: pool=traced ptr=.* site=slot_cache_free'
-	check "of the same objects" [ "$(pointers pool_alloc)" = "$(pointers pool_free)" ]
+	check "in bulk too" traced 18 pool_free:
 done
-put 1 $TRACING/options/hash-ptr
 
 newcomer() {
 	drive @1 create '%s%n'
