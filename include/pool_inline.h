@@ -34,6 +34,7 @@
 #define pool_free_slow		__PASTE(pool_free_slow_v, POOL_LAYOUT)
 #define pool_cache_alloc_slow	__PASTE(pool_cache_alloc_slow_v, POOL_LAYOUT)
 #define pool_cache_free_slow	__PASTE(pool_cache_free_slow_v, POOL_LAYOUT)
+#define pool_class_wrapped	__PASTE(pool_class_wrapped_v, POOL_LAYOUT)
 #define pool_bound_of		__PASTE(pool_bound_of_v, POOL_LAYOUT)
 #define pool_zero_block		__PASTE(pool_zero_block_v, POOL_LAYOUT)
 #define pool_zero_fixed		__PASTE(pool_zero_fixed_v, POOL_LAYOUT)
@@ -70,15 +71,13 @@ struct pool_cache;
  * struct pool_slot - one CPU's stack of free blocks of one class
  * @top: the newest block. The stack has a NULL at each end and none between, so it is
  *	empty if @top[0] is NULL and full if @top[1] is. An unused slot is both.
- * @pops: blocks ever popped: the low bits
- * @busy: the guard: a push or pop is under way
- * @wraps: the high bits of @pops
+ * @pops: blocks ever popped: the low bits. The class counts how often they wrap.
+ * @busy: the guard: a push or pop is under way. On some CPUs a narrower store is slower.
  */
 struct pool_slot {
 	void **top;
 	u32 pops;
-	bool busy;
-	u32 wraps : 24;
+	u32 busy;
 } __aligned(8);
 
 /**
@@ -131,6 +130,7 @@ void *pool_alloc_slow(struct pool *pool, size_t size, gfp_t gfp);
 void pool_free_slow(const void *ptr);
 void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp);
 void pool_cache_free_slow(struct pool_cache *cache, const void *ptr);
+void __cold pool_class_wrapped(struct pool_slot *slot);
 size_t __pure pool_bound_of(const void *ptr);
 void *pool_zero_block(void *block, size_t size);
 void *pool_zero_fixed(void *block, size_t size);
@@ -198,7 +198,7 @@ static __always_inline void pool_slot_count(struct pool_slot *slot, u32 blocks)
 {
 	slot->pops += blocks;
 	if (unlikely(slot->pops < blocks))
-		slot->wraps++;
+		pool_class_wrapped(slot);
 }
 
 /* @slot is this CPU's, and preemption is off. The same goes for the next three. */

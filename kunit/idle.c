@@ -254,6 +254,20 @@ static void a_second_free_is_seen_behind_a_closed_slot(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, SZ_512K);
 }
 
+static void the_count_of_allocations_passes_32_bits(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *objects[4];
+
+	pool_free(must_alloc(test, pool, 40));
+	this_cpu_write(class_of(pool, 40)->slot->pops, U32_MAX);
+	pool_free(must_alloc(test, pool, 40));
+	KUNIT_EXPECT_EQ(test, stats_of(pool).allocs, BIT_ULL(32));
+	this_cpu_write(class_of(pool, 40)->slot->pops, U32_MAX - 1);
+	KUNIT_ASSERT_TRUE(test, pool_alloc_bulk(pool, 40, GFP_KERNEL, 4, objects));
+	KUNIT_EXPECT_EQ(test, stats_of(pool).allocs, BIT_ULL(33) + 2);
+}
+
 /* Plays a pop that reads the slot before another CPU closes it, and writes it after. */
 static void a_pop_that_straddles_decay_keeps_its_block(struct kunit *test)
 {
@@ -323,6 +337,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
 	KUNIT_CASE(decay_spares_a_magazine_in_use),
 	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),
+	KUNIT_CASE(the_count_of_allocations_passes_32_bits),
 	KUNIT_CASE(a_pop_that_straddles_decay_keeps_its_block),
 	KUNIT_CASE(a_class_past_its_peak_makes_room),
 	KUNIT_CASE(classes_that_take_turns_get_room_for_both),

@@ -71,7 +71,7 @@ struct pool_class *pool_class_get(struct pool_heap *heap, unsigned int number, g
 
 static bool add_slots(struct pool_class *class)
 {
-	struct pool_named_slot __percpu *slots;
+	struct pool_lone_slot __percpu *slots;
 	unsigned int id;
 
 	slots = pool_meta_alloc_percpu(class->heap->base, sizeof(*slots), __alignof__(*slots));
@@ -116,6 +116,13 @@ no_class:
 	return NULL;
 }
 
+/* Safe in any context. */
+void pool_class_wrapped(struct pool_slot *slot)
+{
+	atomic_inc(&pool_slot_class(slot)->wraps);
+}
+EXPORT_SYMBOL_GPL(pool_class_wrapped);
+
 /* The pool is ending, and the bins have gone. */
 void pool_class_free_all(struct pool_heap *heap)
 {
@@ -127,7 +134,7 @@ void pool_class_free_all(struct pool_heap *heap)
 			kfree(class->order.blocks);
 		if (pool_class_is_named(class) && class->slot)
 			free_percpu((char __percpu *)class->slot -
-				    offsetof(struct pool_named_slot, slot));
+				    offsetof(struct pool_lone_slot, slot));
 		kfree(class);
 	}
 }

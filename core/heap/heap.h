@@ -37,6 +37,7 @@
  * @closed: its named cache has been destroyed, so it gets no magazine
  * @order: in which its new runs are carved
  * @tracked: a named class's live objects, in a checked pool
+ * @wraps: how often a count of pops has wrapped, in any of its slots
  * @bins: by the arena's id; each made on first use
  *
  * A class lasts as long as its pool, so the list can be walked in any context, with no lock.
@@ -51,6 +52,7 @@ struct pool_class {
 	bool closed;
 	struct pool_order order;
 	atomic_long_t tracked;
+	atomic_t wraps;
 	struct pool_bin *bins[];
 };
 
@@ -177,7 +179,7 @@ struct pool_heap {
  * address of the class's slot if there is one. Its low bits tell the four kinds apart:
  *
  *   0   a slot in a struct pool_slot_table, whose alignment gives the table and the number
- *   8   the slot in a struct pool_named_slot
+ *   8   the slot in a struct pool_lone_slot
  *   1   a struct pool_class with large blocks
  *   2   the struct pool_heap of an idle page
  */
@@ -197,16 +199,16 @@ struct pool_slot_table {
 #define POOL_TABLE_ALIGN	roundup_pow_of_two(sizeof(struct pool_slot_table))
 
 /**
- * struct pool_named_slot - one CPU's slot for a named class
+ * struct pool_lone_slot - a slot that is in no table, such as a named class's
  * @class: the owner
  * @slot: the slot
  */
-struct pool_named_slot {
+struct pool_lone_slot {
 	struct pool_class *class;
 	struct pool_slot slot;
 } __aligned(32);
 
-static_assert(sizeof(struct pool_slot) == 16 && offsetof(struct pool_named_slot, slot) == 8);
+static_assert(sizeof(struct pool_slot) == 16 && offsetof(struct pool_lone_slot, slot) == 8);
 
 /* The top of a closed slot: a stack that is both empty and full. */
 extern void *pool_class_closed[2];
@@ -216,13 +218,14 @@ static inline void pool_slot_init(struct pool_slot *slot)
 	*slot = (struct pool_slot){ .top = pool_class_closed };
 }
 
-static inline u64 pool_slot_pops(const struct pool_slot *slot)
+/* The low 32 bits. */
+static inline u32 pool_slot_pops(const struct pool_slot *slot)
 {
 	/* Its CPU may be popping, but then no answer is exact for long. */
-	return data_race((u64)slot->wraps << 32 | slot->pops);
+	return data_race(slot->pops);
 }
 
-static inline bool pool_slot_is_named(const struct pool_slot *slot)
+static inline bool pool_slot_is_lone(const struct pool_slot *slot)
 {
 	return (unsigned long)slot % sizeof(*slot);
 }
@@ -232,20 +235,19 @@ static inline unsigned long pool_slot_number(const struct pool_slot *slot)
 	return (unsigned long)slot % POOL_TABLE_ALIGN / sizeof(*slot);
 }
 
-/* @slot is any CPU's copy of a class's slot. */
 static inline struct pool_class *pool_slot_class(struct pool_slot *slot)
 {
 	unsigned long number = pool_slot_number(slot);
 
-	if (pool_slot_is_named(slot))
-		return container_of(slot, struct pool_named_slot, slot)->class;
+	if (pool_slot_is_lone(slot))
+		return container_of(slot, struct pool_lone_slot, slot)->class;
 	return ((struct pool_slot_table *)(slot - number))->heap->by_number[number];
 }
 
 /* The size of that class's blocks, with fewer loads. */
 static inline size_t pool_slot_size(struct pool_slot *slot)
 {
-	if (pool_slot_is_named(slot))
+	if (pool_slot_is_lone(slot))
 		return pool_slot_class(slot)->size;
 	return *(&pool_tables.size_of[0] + pool_slot_number(slot));
 }

@@ -31,7 +31,7 @@ static long count_depot(struct pool_depot *depot, struct pool_census *census)
 		spin_lock(&cpu->lock);
 		cached += pool_cpu_count(cache);
 		spin_unlock(&cpu->lock);
-		census->allocs += pool_slot_pops(&cache->own_slot);
+		census->allocs += pool_slot_pops(&cache->own.slot);
 	}
 	census->cached += cached;
 	/* In a busy pool a magazine can be counted twice, on its way from the depot to a CPU. */
@@ -61,6 +61,7 @@ void pool_census_add(struct pool_magazines *mags, struct pool_class *class,
 		for_each_pool_cpu(cpu, mags)
 			census->allocs += pool_slot_pops(per_cpu_ptr(class->slot, cpu->id));
 	}
+	census->allocs += (u64)atomic_read(&class->wraps) << 32;
 	census->live += live;
 	census->live_bytes += live * class->size;
 	census->alloc_bytes += (census->allocs - allocs_before) * class->size;

@@ -81,8 +81,9 @@ static noinline struct pool_cpu_cache *add_cache(struct pool_cpu *cpu, struct po
 				NUMA_NO_NODE);
 	if (!cache)
 		return NULL;
-	pool_slot_init(&cache->own_slot);
-	cache->slot = &cache->own_slot;
+	pool_slot_init(&cache->own.slot);
+	cache->own.class = depot->bin.class;
+	cache->slot = &cache->own.slot;
 	cache->depot = depot;
 	cache->id = cpu->id;
 

@@ -84,7 +84,7 @@ struct pool_depot {
 
 /**
  * struct pool_cpu_cache - one CPU's magazines for one depot
- * @own_slot: used in place of the class's slot if the blocks are large, or of another node
+ * @own: used in place of the class's slot if the blocks are large, or of another node
  * @slot: that one or the class's, as chosen when the cache last had no magazine
  * @depot: the depot
  * @next: the CPU's next cache, largest blocks first
@@ -94,10 +94,11 @@ struct pool_depot {
  * @pops_judged: the slot's count of pops when the pool last tried to shed it
  * @revoked: another CPU has closed the slot, to take @loaded
  *
- * It lasts as long as its pool, so the list can be walked with no lock.
+ * It lasts as long as its pool, so the list can be walked with no lock. Its size is a power of two,
+ * so that kmalloc() aligns it as @own needs, and away from other CPUs' caches.
  */
 struct pool_cpu_cache {
-	struct pool_slot own_slot;
+	struct pool_lone_slot own;
 	struct pool_slot *slot;
 	struct pool_depot *depot;
 	struct pool_cpu_cache *next;
@@ -106,7 +107,7 @@ struct pool_cpu_cache {
 	unsigned int id;
 	u16 pops_judged;
 	bool revoked;
-};
+} __aligned(128);
 
 /**
  * struct pool_cpu - one CPU's state for one pool
@@ -268,7 +269,7 @@ static __always_inline struct pool_slot *pool_cpu_find_slot(struct pool_class *c
 	if (!pool_class_is_large(class) && id == this_cpu_read(pool_cpu_nid))
 		return raw_cpu_ptr(class->slot);
 	cache = pool_cpu_cache(class, id);
-	return cache ? &cache->own_slot : NULL;
+	return cache ? &cache->own.slot : NULL;
 }
 
 /* The inline pop, for any class and node. Safe in any context. */
@@ -291,7 +292,7 @@ static __always_inline bool pool_cpu_pop_own(struct pool_class *class, int nid, 
 
 	preempt_disable();
 	cache = pool_cpu_cache(class, nid);
-	if (likely(cache) && pool_slot_pop(&cache->own_slot, block)) {
+	if (likely(cache) && pool_slot_pop(&cache->own.slot, block)) {
 		preempt_enable();
 		return true;
 	}
@@ -304,7 +305,7 @@ static __always_inline bool pool_cpu_push_own(struct pool_class *class, int nid,
 {
 	struct pool_cpu_cache *cache = pool_cpu_cache(class, nid);
 
-	return likely(cache) && pool_slot_push(&cache->own_slot, block);
+	return likely(cache) && pool_slot_push(&cache->own.slot, block);
 }
 
 /* pool_cpu_pop() from either of this CPU's magazines, which may take its lock. */
