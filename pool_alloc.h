@@ -117,7 +117,8 @@ static __always_inline void *pool_zalloc(struct pool *pool, size_t size, gfp_t g
  * @ptr: the object, NULL or %ZERO_SIZE_PTR
  *
  * An address that is no pool's, and an immediate second free, are reported and ignored. So is
- * any second free of an object over 4096 bytes, until its block is reused.
+ * any second free of an object over 4096 bytes, or in a named cache over a page, until its block
+ * is reused.
  * A direct call is inlined; the function's address can be taken too.
  *
  * Context: Wherever kfree() is legal, on any CPU. Never sleeps.

@@ -396,6 +396,8 @@ static __always_inline struct pool_slot __percpu *pool_predict(struct pool_slot 
 {
 	unsigned long slot = raw_cpu_read(pool_cpu_last);
 
+	/* An interrupt may change the variable, so the compiler must not read it again. */
+	OPTIMIZER_HIDE_VAR(slot);
 	if (slot != (__force unsigned long)found) {
 		slot = (__force unsigned long)found;
 		/* Or the compiler would see that the result is @found either way. */

@@ -328,6 +328,25 @@ static void one_task_at_a_time_makes_room(struct kunit *test)
 	KUNIT_EXPECT_GE(test, settled_bytes(lru), percent(75));
 }
 
+/* The magazines have grown past what one chunk can fill, which is no lack of memory. */
+static void a_short_nolock_refill_evicts_nothing(struct kunit *test)
+{
+	struct lru *lru = new_lru(test, 0, 0, false);
+	struct pile pile = {};
+	unsigned int i;
+
+	insert(lru, 64, SZ_64K, GFP_KERNEL);
+	for (i = 0; i < 10; i++) {
+		pile_fill(&pile, lru->pool, 1024, 2000, GFP_KERNEL);
+		pile_free(&pile, SIZE_MAX);
+	}
+	pool_trim(lru->pool);
+	for (i = 0; i < 500 && !pool_alloc_nolock(lru->pool, 1024); i++)
+		msleep(20);
+	KUNIT_EXPECT_LT(test, i, 500);
+	KUNIT_EXPECT_EQ(test, settled_bytes(lru), SZ_64K);
+}
+
 static struct lru *new_sparse_lru(struct kunit *test)
 {
 	struct lru *lru = new_lru(test, 0, 0, true);
@@ -549,6 +568,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(and_so_it_does_through_rcu),
 	KUNIT_CASE(and_when_the_worker_is_slow),
 	KUNIT_CASE(one_task_at_a_time_makes_room),
+	KUNIT_CASE(a_short_nolock_refill_evicts_nothing),
 	KUNIT_CASE(a_trim_compacts),
 	KUNIT_CASE(decay_compacts),
 	KUNIT_CASE(objects_that_will_not_move_are_not_asked_for_ever),

@@ -44,7 +44,7 @@ static void open_cache(struct pool_cache *cache, const char *name, size_t size)
 	cache->size = size;
 	cache->head.usable = cache->class->size;
 	cache->destroyed = false;
-	WRITE_ONCE(cache->class->closed, false);
+	pool_sizing_set_closed(&cache->pool->mags, cache->class, false);
 }
 
 static struct pool_cache *reuse(struct pool *pool, const char *name, size_t size, size_t block_size,
@@ -124,7 +124,7 @@ void pool_cache_destroy(struct pool_cache *cache)
 	if (!cache)
 		return;
 	pool = cache->pool;
-	WRITE_ONCE(cache->class->closed, true);
+	pool_sizing_set_closed(&pool->mags, cache->class, true);
 	pool_defer_flush(&pool->base);
 	pool_release_class(&pool->mags, cache->class);
 	pool_decay_soon(&pool->reclaim);

@@ -131,14 +131,17 @@ static __always_inline bool push_large(struct page *page, unsigned int mark, con
 	return false;
 }
 
-/* Only a block that is known to fit may be cleared. */
-static noinline bool clear_and_push(struct pool_slot *slot, const void *ptr)
+/* Clearing can do harm that a push cannot, so it is only for a whole block that is in no queue. */
+static noinline bool clear_and_push(struct page *page, const void *ptr)
 {
+	struct pool_slot *slot = raw_cpu_ptr(pool_page_slot(page));
+	size_t size = pool_slot_size(slot);
 	void **top;
 
-	if (!pool_slot_begin_push(slot, ptr, &top))
+	if (unlikely(pool_page_block(page, size, ptr) != ptr || pool_defer_has_newest(ptr)) ||
+	    !pool_slot_begin_push(slot, ptr, &top))
 		return false;
-	pool_slot_end_push(slot, pool_zero_block((void *)ptr, pool_slot_size(slot)), top);
+	pool_slot_end_push(slot, pool_zero_block((void *)ptr, size), top);
 	return true;
 }
 
@@ -154,7 +157,7 @@ static __always_inline bool push(struct pool_class *named, struct page *page, un
 					 pool_mark_nid(mark), ptr);
 	if (flags == (POOL_MARK_NO_SLOT | POOL_MARK_LIVE))
 		return push_large(page, mark, ptr);
-	return unusual == POOL_MARK_CLEAR && clear_and_push(raw_cpu_ptr(slot), ptr);
+	return unusual == POOL_MARK_CLEAR && clear_and_push(page, ptr);
 }
 
 /*
@@ -190,7 +193,7 @@ static noinline void free_swapping(struct pool_cache *cache, const void *ptr, un
 	    (pool_local_mark() & POOL_MARK_NEVER))
 		goto check_all;
 
-	if (place.mark & POOL_MARK_PICKED) {
+	if ((place.mark & (POOL_MARK_PICKED | POOL_MARK_CLEAR)) == POOL_MARK_PICKED) {
 		free_block(&place, (void *)ptr);
 		return;
 	}

@@ -83,8 +83,11 @@ static int notify_memory(struct notifier_block *notifier, unsigned long action, 
 	case MEM_ONLINE:
 		for_each_pool(pool)
 			pool_cgroup_add_nodes(&pool->reclaim);
-		fallthrough;
+		follow_memory();
+		break;
 	case MEM_OFFLINE:
+		for_each_pool(pool)
+			pool_cpu_end_detours(&pool->mags);
 		follow_memory();
 		break;
 	}

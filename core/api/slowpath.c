@@ -125,11 +125,12 @@ static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned i
 		req->at_limit = arena == ERR_PTR(-EDQUOT);
 		if (IS_ERR(arena))
 			break;
-		taken = take_with(req, arena, gfp, POOL_ANY_RUN);
+		/* A top-up makes do with what one chunk gives. */
+		taken = take_with(req, arena, gfp, POOL_ANY_RUN) || req->preload;
 		/* Getting the page proved the caller's right to the reserves. Keep none idle. */
 		if (arena->id == POOL_ARENA_RESERVE)
 			pool_arena_release(arena, ULONG_MAX, false);
-	} while (!taken && !req->preload && pool_class_bin(req->class, arena->id));
+	} while (!taken && pool_class_bin(req->class, arena->id));
 	pool_callback_end_growth(&req->pool->reclaim.callbacks, &call);
 	return taken;
 }
@@ -463,6 +464,17 @@ static bool take_at_any_cost(struct request *req)
 	       (req->demand.for_system == req->at_limit && take_patiently(req)) || insist(req);
 }
 
+static noinline struct pool_class *new_class(struct request *req)
+{
+	struct pool_class *class;
+	struct pool_call call;
+
+	pool_callback_begin_growth(&req->pool->reclaim.callbacks, &call, req->gfp);
+	class = pool_class_get(&req->pool->heap, pool_class_of(req->size), honoured(req));
+	pool_callback_end_growth(&req->pool->reclaim.callbacks, &call);
+	return class;
+}
+
 /*
  * A block of at least @size bytes, or NULL and a @cause. @class is a named one, or NULL for the
  * size class that fits.
@@ -472,7 +484,7 @@ void *pool_slowpath_alloc(struct pool *pool, struct pool_class *class, size_t si
 {
 	struct request req = { .pool = pool, .size = size, .gfp = gfp };
 
-	req.class = class ?: pool_class_get(&pool->heap, pool_class_of(size), honoured(&req));
+	req.class = class ?: pool_heap_class(&pool->heap, pool_class_of(size)) ?: new_class(&req);
 	/* A pool that is watched has not tried its magazines yet. */
 	if (req.class && pool_cpu_pop(req.class, this_cpu_read(pool_cpu_nid), &req.block))
 		return req.block;

@@ -258,19 +258,25 @@ void *pool_track_alloc(void *block, size_t size, gfp_t gfp, struct pool_caller c
 	return object;
 }
 
+/* Is @block a block, and not the slack at the end of a run? */
+static bool is_in_run(const struct pool_place *place, void *block)
+{
+	struct pool_run *run = pool_run_of(place->page);
+
+	return block + pool_place_size(place) <= pool_run_start(run) + pool_run_bytes(run);
+}
+
 /* Returns the block of the live or claimed object at @ptr. Reports anything else. */
 static void *live_block(const struct pool_place *place, const void *ptr)
 {
 	struct track *track = pool_place_block(place, ptr);
-	struct pool_run *run = pool_run_of(place->page);
-	void *last = pool_run_start(run) + pool_run_bytes(run) - pool_place_size(place);
 	struct pool_heap *heap = place->heap;
 
 	if (bare_run(place)) {
 		if (ptr == track)
 			return track;
 		pool_report(heap->base, "interior pointer", "%p is inside a large object", ptr);
-	} else if ((void *)track > last || (!READ_ONCE(track->state) && !track->seal)) {
+	} else if (!is_in_run(place, track) || (!READ_ONCE(track->state) && !track->seal)) {
 		pool_report(heap->base, "foreign pointer", "%p was never handed out, or long freed",
 			    ptr);
 	} else if (!is_sound(track)) {
@@ -366,12 +372,12 @@ size_t pool_track_usable(const struct pool_place *place, const void *ptr)
 	return usable;
 }
 
-/* Adds who allocated the live object at @ptr to a report on it. */
+/* Adds who allocated the object at @ptr to a report on it, if that is known. */
 void pool_track_show_owner(const struct pool_place *place, const void *ptr)
 {
 	struct track *track = pool_place_block(place, ptr);
 
-	if (!bare_run(place))
+	if (!bare_run(place) && is_in_run(place, track) && is_sound(track))
 		show_event(place->heap, "allocated", &track->allocated);
 }
 

@@ -64,6 +64,15 @@ void pool_cpu_exit(struct pool_magazines *mags)
 	free_percpu(mags->cpu);
 }
 
+/* Has every CPU try its own node again, because another may have gone. */
+void pool_cpu_end_detours(struct pool_magazines *mags)
+{
+	unsigned int id;
+
+	for_each_possible_cpu(id)
+		WRITE_ONCE(per_cpu_ptr(mags->cpu, id)->detours_left, 0);
+}
+
 static void enlist(struct pool_magazines *mags, struct pool_cpu *cpu)
 {
 	do {
@@ -200,19 +209,12 @@ static void load_previous(struct pool_cpu_cache *cache)
 		pool_magazine_discard(cache->depot, &cache->previous);
 }
 
-/*
- * Gets blocks for the previous magazine if it has none, as pool_depot_refill() does, and loads it
- * if it is the fuller. Returns whether it had or got any.
- */
-static bool reload(struct pool_cpu_cache *cache, enum pool_fit fit, unsigned int least)
+/* Gets blocks for the previous magazine if it has none. Returns whether it now has any. */
+static bool restock(struct pool_cpu_cache *cache, enum pool_fit fit, unsigned int least)
 {
 	if (!cache->previous || !cache->previous->count)
 		cache->previous = pool_depot_refill(cache->depot, cache->previous, fit, least);
-	if (!cache->previous || !cache->previous->count)
-		return false;
-	if (cache->previous->count > count_loaded(cache))
-		load_previous(cache);
-	return true;
+	return cache->previous && cache->previous->count;
 }
 
 static bool pop(struct pool_cpu_cache *cache, void **block)
@@ -239,9 +241,16 @@ bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block)
 
 	spin_lock_irqsave(&cpu->lock, flags);
 	cache = own_cache(cpu, depot);
-	taken = cache && (count_loaded(cache) || reload(cache, fit, 0)) && pop(cache, block);
+	if (cache && !count_loaded(cache) && restock(cache, fit, 0))
+		load_previous(cache);
+	taken = cache && pop(cache, block);
 	spin_unlock_irqrestore(&cpu->lock, flags);
 	return taken;
+}
+
+static bool is_over_half(struct pool_magazine *mag)
+{
+	return mag->count > mag->capacity / 2;
 }
 
 /* Loads a fuller magazine, for pool_alloc_nolock(). Returns false if pages would help. */
@@ -250,21 +259,26 @@ bool pool_cpu_top_up(struct pool_depot *depot, enum pool_fit fit)
 	struct pool_cpu *cpu = raw_cpu_ptr(depot->mags->cpu);
 	struct pool_cpu_cache *cache;
 	unsigned long flags;
-	bool loaded = false;
+	bool enough = false;
 
 	spin_lock_irqsave(&cpu->lock, flags);
 	cache = own_cache(cpu, depot);
-	if (cache) {
-		if (cache->previous && cache->previous->count <= cache->previous->capacity / 2)
-			pool_magazine_discard(depot, &cache->previous);
-		if (!cache->previous)
-			cache->previous = pool_magazine_new(depot, true);
-		loaded = reload(cache, fit, POOL_MAGAZINE_MAX) &&
-			 (count_loaded(cache) > cache->loaded->capacity / 2 ||
-			  pool_heap_is_near_limit(depot->mags->heap, 1));
+	if (unlikely(!cache))
+		goto unlock;
+
+	if (cache->previous && !is_over_half(cache->previous))
+		pool_magazine_discard(depot, &cache->previous);
+	if (!cache->previous)
+		cache->previous = pool_magazine_new(depot, true);
+	if (restock(cache, fit, POOL_MAGAZINE_MAX)) {
+		enough = is_over_half(cache->previous) ||
+			 pool_heap_is_near_limit(depot->mags->heap, 1);
+		if (cache->previous->count > count_loaded(cache))
+			load_previous(cache);
 	}
+unlock:
 	spin_unlock_irqrestore(&cpu->lock, flags);
-	return loaded;
+	return enough;
 }
 
 /* Loads a magazine with room, and puts @block in it. Returns false if that cannot be done. */

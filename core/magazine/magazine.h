@@ -176,6 +176,7 @@ static inline struct pool_depot *pool_depot_of(struct pool_bin *bin)
 /* sizing.c */
 void pool_sizing_add_depot(struct pool_depot *depot, unsigned int size);
 void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int size);
+void pool_sizing_set_closed(struct pool_magazines *mags, struct pool_class *class, bool closed);
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit);
 bool pool_sizing_allows_magazines(struct pool_magazines *mags, unsigned int size);
 bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes);
@@ -232,6 +233,7 @@ DECLARE_PER_CPU(bool, pool_cpu_changes_nid);
 int pool_cpu_init(struct pool_magazines *mags, struct pool_heap *heap,
 		  void (*refill)(struct irq_work *work));
 void pool_cpu_exit(struct pool_magazines *mags);
+void pool_cpu_end_detours(struct pool_magazines *mags);
 size_t pool_cpu_count(struct pool_cpu_cache *cache);
 bool pool_cpu_load(struct pool_depot *depot, enum pool_fit fit, void **block);
 bool pool_cpu_top_up(struct pool_depot *depot, enum pool_fit fit);
@@ -342,7 +344,10 @@ static __always_inline bool pool_cpu_is_low(struct pool_class *class, int nid)
 	preempt_disable();
 	cache = pool_cpu_cache(class, nid);
 	slot = cache ? pool_cpu_find_slot(class, nid) : NULL;
-	if (slot && pool_guard_enter(slot)) {
+	if (slot && !pool_guard_enter(slot)) {
+		/* It could not be topped up from here. */
+		low = false;
+	} else if (slot) {
 		top = READ_ONCE(slot->top);
 		low = top == pool_class_closed ||
 		      top - cache->loaded->blocks <= cache->loaded->capacity / 2;

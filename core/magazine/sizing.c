@@ -63,10 +63,11 @@ static unsigned int weight(unsigned int size)
 static size_t fair_share(struct pool_magazines *mags, unsigned int size)
 {
 	size_t budget = READ_ONCE(mags->budget);
+	unsigned int weights = max(atomic_read(&mags->weights), 1);
 	/* Two on each CPU. With several CPUs, about half is left for the depots and latecomers. */
 	unsigned int magazines = 2 * max(2 * atomic_read(&mags->nr_cpus) - 1, 1);
 
-	return min(budget / magazines / atomic_read(&mags->weights) * weight(size),
+	return min(budget / magazines / weights * weight(size),
 		   budget / MAGAZINE_SHARE);
 }
 
@@ -106,6 +107,21 @@ void pool_sizing_add_depot(struct pool_depot *depot, unsigned int size)
 void pool_sizing_drop_depot(struct pool_depot *depot, unsigned int size)
 {
 	atomic_sub(weight(size), &depot->mags->weights);
+}
+
+/* A closed class gets no magazine, and has no claim on the budget. Nothing allocates from it. */
+void pool_sizing_set_closed(struct pool_magazines *mags, struct pool_class *class, bool closed)
+{
+	int claim = weight(class->size);
+	unsigned int id;
+
+	if (class->closed == closed)
+		return;
+	WRITE_ONCE(class->closed, closed);
+	for (id = 0; id <= POOL_ARENA_RESERVE; id++) {
+		if (pool_class_bin(class, id))
+			atomic_add(closed ? -claim : claim, &mags->weights);
+	}
 }
 
 /* The least that a refill should bring: SGI's, or up to a chunk once the class is large. */

@@ -10,3 +10,9 @@
 . /driver/init.sh
 
 behaves none zero
+
+drive alloc 0-511 64
+drive fill 0-511 64 "$SECRET"
+drive free 0
+reports "an interior pointer is reported" 'interior pointer' drive free 1 8
+check "and wipes nothing" [ "$(measure count 1-511 64 "$SECRET")" = $((511 * 64)) ]
