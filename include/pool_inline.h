@@ -174,9 +174,10 @@ static __always_inline size_t pool_small_size(size_t size)
  */
 static __always_inline bool pool_guard_enter(struct pool_slot *slot)
 {
-	if (unlikely(slot->busy))
+	/* Testing one bit is one instruction on x86, and testing the word two. */
+	if (unlikely(slot->busy & 1))
 		return false;
-	WRITE_ONCE(slot->busy, true);
+	WRITE_ONCE(slot->busy, 1);
 	barrier();
 	return true;
 }
@@ -184,7 +185,7 @@ static __always_inline bool pool_guard_enter(struct pool_slot *slot)
 static __always_inline void pool_guard_leave(struct pool_slot *slot)
 {
 	barrier();
-	WRITE_ONCE(slot->busy, false);
+	WRITE_ONCE(slot->busy, 0);
 }
 
 /* Needs the guard. Another CPU may be closing the slot; core/magazine/drain.c allows for that. */

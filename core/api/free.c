@@ -135,7 +135,7 @@ static __always_inline bool push_large(struct page *page, unsigned int mark, con
 static noinline bool clear_and_push(struct page *page, const void *ptr)
 {
 	struct pool_slot *slot = raw_cpu_ptr(pool_page_slot(page));
-	size_t size = pool_slot_size(slot);
+	u32 size = pool_slot_size(slot);
 	void **top;
 
 	if (unlikely(pool_page_block(page, size, ptr) != ptr || pool_defer_has_newest(ptr)) ||

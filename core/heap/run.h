@@ -133,7 +133,9 @@ static inline void *pool_run_blocks(struct pool_run *run, u32 size)
 /* The start of the block of @size that @ptr, in @page, is in. */
 static inline void *pool_page_block(struct page *page, u32 size, const void *ptr)
 {
-	void *first = pool_run_blocks(pool_run_of(page), size);
+	/* The smallest blocks' runs are single pages. */
+	void *first = size <= POOL_SMALL_MAX ? (void *)((unsigned long)ptr & PAGE_MASK) :
+					       pool_run_blocks(pool_run_of(page), size);
 
 	return ptr < first ? first : (void *)ptr - (u32)(ptr - first) % size;
 }
