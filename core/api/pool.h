@@ -28,6 +28,7 @@
 #ifndef _POOL_API_H
 #define _POOL_API_H
 
+#include "../magazine/cpu.h"
 #include "../reclaim/reclaim.h"
 
 #include <linux/fault-inject.h>

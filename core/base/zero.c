@@ -15,7 +15,7 @@ static __always_inline void clear_words(u64 *words, unsigned long mask)
 
 static void *clear_large(void *block, size_t size)
 {
-	/* This is "rep stosq", which is slow to start but then beats the loop that memset() may be. */
+	/* This is "rep stosq", slow to start, but then faster than a memset() that is a loop. */
 	if (IS_ENABLED(CONFIG_X86_64) && size > SZ_1K)
 		memset64(block, 0, size / sizeof(u64));
 	else

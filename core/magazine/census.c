@@ -4,7 +4,7 @@
  * live by being nowhere else: out of its run, and in no magazine. That is exact in a quiet pool.
  */
 
-#include "magazine.h"
+#include "cpu.h"
 
 /* Adds the depot's blocks to @census, and those that CPUs have from it. Returns the live ones. */
 static long count_depot(struct pool_depot *depot, struct pool_census *census)

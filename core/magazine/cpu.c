@@ -9,7 +9,7 @@
  * slot.pml is a model of this file and drain.c; keep it in step.
  */
 
-#include "magazine.h"
+#include "cpu.h"
 
 DEFINE_PER_CPU(unsigned int, pool_cpu_mark);
 EXPORT_PER_CPU_SYMBOL_GPL(pool_cpu_mark);

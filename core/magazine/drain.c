@@ -44,7 +44,7 @@
  *	(quiescent state) -------------------->	top is closed: free the magazine
  */
 
-#include "magazine.h"
+#include "cpu.h"
 
 #include <linux/smp.h>
 

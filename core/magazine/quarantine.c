@@ -4,7 +4,7 @@
  * pointer still finds a freed object. Its lock nests with no other.
  */
 
-#include "magazine.h"
+#include "cpu.h"
 
 #include <linux/kmemleak.h>
 

@@ -4,7 +4,7 @@
  * keeps for others. A class that is past its peak would otherwise keep its runs from emptying.
  */
 
-#include "magazine.h"
+#include "cpu.h"
 
 /* Smaller blocks seldom empty a run. */
 #define MIN_SIZE	256
