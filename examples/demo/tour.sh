@@ -42,7 +42,7 @@ run kv_fill small 12000 300
 run kv_read small 12000
 
 comment "The size shifts: 1 MB of large values needs a quarter of the pages. The cache moves entries"
-echo "# to clear them, so about three quarters of the small ones stay."
+echo "# to clear them, so about two thirds of the small ones stay."
 run kv_fill large 700 1400
 run kv_read large 700
 run kv_read small 12000

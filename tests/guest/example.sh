@@ -44,8 +44,9 @@ follows_parameters() {
 	kv_fill large 700 1400
 	check "a shift of size stores every new entry" [ "$(kv_read large 700)" = 700 ]
 	after=$(kv_read small 12000)
+	# Against the limit, since how full the cache was before depends on when it last compacted.
 	check "in a quarter of the room: $after of $before randomly read entries stay" \
-		[ $((after * 100)) -ge $((before * 60)) ]
+		[ $((after * 320)) -ge $((4 * LIMIT * 45 / 100)) ]
 	check "and those are intact" intact small 10001 12000
 
 	check "a soft limit above the limit is refused" refuses put 5 $PARAMETERS/soft_limit_mb
