@@ -82,6 +82,11 @@ need_kernel_toolchain() {
 		xz:xz-utils perl:perl python3:python3 /usr/include/gelf.h:libelf-dev
 }
 
+# judge_log SIGNAL: reads a console log, and fails with the reason unless it is a good one.
+judge_log() {
+	awk -f "$TOP/scripts/mend-log.awk" | awk -v signal="$1" -f "$TOP/scripts/check-log.awk"
+}
+
 # step TITLE LOG COMMAND...
 # Runs a long command with its output in LOG, and shows that it is alive.
 step() {
