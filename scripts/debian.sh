@@ -88,15 +88,19 @@ merged_usr() {
 }
 
 fetch_source() {
-	local release=bookworm
+	local release
 
-	[[ $1 == 6.* ]] || release=trixie
+	case $1 in
+	5.*)	release=bullseye ;;
+	6.*)	release=bookworm ;;
+	*)	release=trixie ;;
+	esac
 	unpack "$release/amd64" "$2/deb" "linux-source-$1"
 	tar -x -I 'xz -T0' --strip-components=1 -C "$2" -f "$2/deb/usr/src/linux-source-$1.tar.xz"
 	rm -r "$2/deb"
 }
 
-# kernel_source VERSION: prints the path of Debian's source tree for 6.1, 6.12 or 7.3.
+# kernel_source VERSION: prints the path of Debian's source tree for 5.10, 6.1, 6.12 or 7.3.
 kernel_source() {
 	local dir=$CACHE/source/$1
 
@@ -106,9 +110,12 @@ kernel_source() {
 }
 
 fetch_toolchain() {
+	local renamed=(libssl3 pahole)
+
+	[[ $1 != bullseye ]] || renamed=(libssl1.1 dwarves)
 	merged_usr "$2"
 	WITH_DEPENDS=1 unpack "$1/amd64" "$2" gcc make bash dash coreutils diffutils findutils \
-		grep sed mawk kmod libelf1 libdw1 libssl3 perl-base xz-utils pahole
+		grep sed mawk kmod libelf1 libdw1 perl-base xz-utils "${renamed[@]}"
 	ln -s mawk "$2/usr/bin/awk"
 }
 
