@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
+here := $(dir $(lastword $(MAKEFILE_LIST))).
+
 # Out of tree there is no Kconfig to ask.
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_POOL_ALLOC := m
@@ -12,20 +14,11 @@ endif
 obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 
-layer-base := defer meta report size trace work zero
-layer-heap := arena bin class owners page pick track
-layer-magazine := census cpu depot drain magazine quarantine shed sizing
-layer-reclaim := callback cgroup compact decay evict headroom limit list oom pressure release \
-		 target worker
-layer-api := alloc bulk cache control debugfs family folder free hotplug life name nolock route \
-	     slowpath stats sysfs trace
-
-# From the bottom up. scripts/check-layers reads this line.
-layers := base heap magazine reclaim api
-pool_alloc-y := main.o $(foreach layer,$(layers),$(layer-$(layer):%=core/$(layer)/%.o))
+include $(here)/core/sources.mk
+pool_alloc-y := main.o $(pool_sources:.c=.o) core/api/module.o
 
 # define_trace.h includes each trace.h by its path from here.
-ccflags-y += -I$(src)
+ccflags-y += -I$(src) -DPOOL_COPY=pool_alloc
 
 GCOV_PROFILE := y
 

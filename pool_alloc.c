@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pool_alloc: the core of the exported interface, and the module's life cycle.
+ * pool_alloc: the core of the exported interface, and the start and end of a loaded copy.
  * pool_alloc.h documents the calls; core/api/pool.h has the layers and the lock order.
  */
 
 #include "core/api/pool.h"
 
-#include <linux/module.h>
-
-static bool debug;
-module_param(debug, bool, 0600);
-MODULE_PARM_DESC(debug, "Create every pool in checking mode, as if with POOL_DEBUG");
+bool pool_copy_debug;
 
 /* The inline code knows these; a change to them needs a new POOL_LAYOUT. */
 static_assert(offsetof(struct pool, head) == 0);
@@ -21,7 +17,7 @@ struct pool *pool_create(const char *name, const struct pool_config *config)
 	struct pool_config chosen = config ? *config : (struct pool_config){};
 
 	might_sleep();
-	if (READ_ONCE(debug))
+	if (READ_ONCE(pool_copy_debug))
 		chosen.flags |= POOL_DEBUG;
 	return pool_life_create(name, &chosen, POOL_SANITIZED);
 }
@@ -85,7 +81,7 @@ EXPORT_SYMBOL_GPL(pool_cache_free);
 
 void __pool_free_rcu(const void *ptr, struct rcu_head *head)
 {
-	pool_free_after_rcu(ptr, head, _RET_IP_);
+	pool_later_free_rcu(ptr, head, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__pool_free_rcu);
 
@@ -132,7 +128,7 @@ static int __init get_resources(void)
 	       pool_cgroup_module_init() ?: pool_route_init() ?: pool_life_init();
 }
 
-static void tear_down(void)
+void pool_copy_stop(void)
 {
 	/* First those that walk the pools, since each walk holds a reference. */
 	pool_oom_exit();
@@ -146,12 +142,12 @@ static void tear_down(void)
 	put_resources();
 }
 
-static int __init pool_alloc_init(void)
+int __init pool_copy_start(void)
 {
 	int error;
 
 	pool_page_init();
-	pool_defer_init(pool_free_deferred);
+	pool_defer_init(pool_later_finish);
 	error = get_resources() ?: pool_hotplug_init();
 	if (error)
 		goto no_hotplug;
@@ -163,7 +159,7 @@ static int __init pool_alloc_init(void)
 	if (!pool_folder_init())
 		pool_default = pool_create("default", NULL);
 	if (!pool_default) {
-		tear_down();
+		pool_copy_stop();
 		return -ENOMEM;
 	}
 	return 0;
@@ -174,15 +170,3 @@ no_hotplug:
 	put_resources();
 	return error;
 }
-
-/* Built in, it is ready before the drivers that use it. */
-subsys_initcall(pool_alloc_init);
-
-static void __exit pool_alloc_exit(void)
-{
-	tear_down();
-}
-module_exit(pool_alloc_exit);
-
-MODULE_DESCRIPTION("Memory pools with limits, reclaim callbacks and an inline fast path");
-MODULE_LICENSE("GPL");

@@ -4,7 +4,7 @@
  *
  * A pool serves objects of any size wherever kmalloc() is legal with the same flags.
  * Its memory is not slab memory: it must never reach kfree(), kfree_rcu() or code that
- * calls them, and it is not safe for DMA.
+ * calls them. It is safe for DMA only with POOL_DMA.
  */
 #ifndef _POOL_ALLOC_H
 #define _POOL_ALLOC_H
@@ -30,11 +30,13 @@ struct device;
 #define POOL_DEBUG	BIT(0)
 /* Charge the pool's pages to the cgroup that creates it. */
 #define POOL_ACCOUNT	BIT(1)
+/* Objects are as safe for streaming DMA as kmalloc()'s: where it matters, none shares a line. */
+#define POOL_DMA	BIT(2)
 
 /**
  * struct pool_config - options for pool_create()
  * @limit: the most bytes of pages that the pool may hold, or 0 for no limit
- * @flags: %POOL_DEBUG, %POOL_ACCOUNT
+ * @flags: %POOL_DEBUG, %POOL_ACCOUNT, %POOL_DMA
  * @soft_limit: bytes of live objects that the callbacks keep the pool near, or 0 for none. No
  *	allocation fails for it. It may not be above a @limit.
  */
@@ -46,6 +48,9 @@ struct pool_config {
 
 /* A pool with no limit, for any module's use. */
 extern struct pool *pool_default;
+
+/* With POOL_ALLOC_REDIRECT, the pool of this module's caches. It is there from init to exit. */
+extern struct pool *pool_this_module;
 
 /**
  * pool_create() - make a pool
@@ -152,6 +157,23 @@ void pool_free_sensitive(const void *ptr);
  * Return: At least the size asked for, or 0 if @ptr is no object.
  */
 size_t pool_usable_size(const void *ptr);
+
+/**
+ * pool_owns() - is an address in a pool's memory?
+ * @ptr: any pointer. For a live object of any allocator, the answer does not change.
+ *
+ * The pools of another copy of the allocator, such as one embedded in another module, do not count.
+ *
+ * Context: Any.
+ * Return: Whether @ptr points into a pool's pages, and so is for pool_free() and not kfree().
+ */
+static __always_inline bool pool_owns(const void *ptr)
+{
+	struct page *page;
+	unsigned int mark;
+
+	return pool_find_page(ptr, &page, &mark) && pool_mark_is_ours(mark);
+}
 
 /**
  * pool_alloc_obj() - allocate one object of a type
@@ -263,6 +285,60 @@ pool_memdup_inline(struct pool *pool, const void *src, size_t size, gfp_t gfp)
  * Return: The copy, or NULL on failure or if @s is NULL.
  */
 char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp);
+
+/**
+ * pool_strndup() - pool_strdup() of at most @max bytes, and then a NUL
+ * @pool: the pool
+ * @s: the string, or NULL. It need have no NUL in those bytes.
+ * @max: the most to copy
+ * @gfp: as for pool_alloc()
+ *
+ * Return: As for pool_strdup().
+ */
+char *pool_strndup(struct pool *pool, const char *s, size_t max, gfp_t gfp);
+
+/**
+ * pool_asprintf() - print into a new object
+ * @pool: the pool
+ * @gfp: as for pool_alloc()
+ * @format: as for sprintf()
+ * @...: its arguments
+ *
+ * Return: The string, or NULL.
+ */
+__printf(3, 4) char *pool_asprintf(struct pool *pool, gfp_t gfp, const char *format, ...);
+
+/**
+ * pool_vasprintf() - pool_asprintf() with a va_list
+ * @pool: the pool
+ * @gfp: as for pool_alloc()
+ * @format: as for sprintf()
+ * @args: its arguments
+ *
+ * Return: The string, or NULL.
+ */
+__printf(3, 0) char *pool_vasprintf(struct pool *pool, gfp_t gfp, const char *format, va_list args);
+
+/**
+ * pool_memdup_user() - copy user memory into a new object
+ * @pool: the pool
+ * @src: what to copy
+ * @size: bytes. One that is too large is not reported, since users choose it.
+ *
+ * Context: May sleep.
+ * Return: The object, ERR_PTR(-ENOMEM) or ERR_PTR(-EFAULT).
+ */
+void *pool_memdup_user(struct pool *pool, const void __user *src, size_t size);
+
+static __always_inline void *
+pool_memdup_user_inline(struct pool *pool, const void __user *src, size_t size)
+{
+	void *copy = pool_memdup_user(pool, src, size);
+
+	return IS_ERR(copy) ? copy : pool_bounded_new(copy, size);
+}
+
+#define pool_memdup_user(pool, src, size) pool_memdup_user_inline(pool, src, size)
 
 /**
  * pool_alloc_bulk() - allocate several objects of one size, all or none
@@ -488,8 +564,8 @@ static __always_inline bool pool_should_move(const void *ptr)
 	struct page *page;
 	unsigned int mark;
 
-	return pool_find_page(ptr, &page, &mark) &&
-	       (mark & (POOL_MARK_MASK | POOL_MARK_PICKED)) == (POOL_MARK | POOL_MARK_PICKED);
+	return pool_find_page(ptr, &page, &mark) && (mark & POOL_MARK_PICKED) &&
+	       pool_mark_is_ours(mark);
 }
 
 /**
@@ -535,6 +611,17 @@ size_t pool_trim(struct pool *pool);
  * Context: May sleep. Refused for pool_default, and from one of the pool's own callbacks.
  */
 void pool_reset(struct pool *pool);
+
+/**
+ * pool_fail_nth() - make one allocation fail, to test an error path
+ * @pool: the pool, whose named caches count too
+ * @n: 1 for the next allocation, 2 for the one after it, and so on; 0 for none
+ *
+ * Calls with %__GFP_NOFAIL do not count. &pool_stats.failures tells if the failure has come.
+ *
+ * Context: Any.
+ */
+void pool_fail_nth(struct pool *pool, unsigned int n);
 
 /**
  * struct pool_stats - what pool_get_stats() reports

@@ -25,7 +25,7 @@
  * Raise this with any change to what the code below assumes. It is part of the name of
  * each symbol that this code uses, so a client built for another layout cannot load.
  */
-#define POOL_LAYOUT 4
+#define POOL_LAYOUT 5
 
 #define pool_cpu_mark		__PASTE(pool_cpu_mark_v, POOL_LAYOUT)
 #define pool_cpu_last		__PASTE(pool_cpu_last_v, POOL_LAYOUT)
@@ -44,17 +44,34 @@
 #define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
 #define POOL_NR_SMALL		56	/* larger classes count pages as these count grains */
 
+/* The most that POOL_DMA aligns to. */
+#ifdef ARCH_DMA_MINALIGN
+#define POOL_DMA_ALIGN		ARCH_DMA_MINALIGN
+#else
+#define POOL_DMA_ALIGN		POOL_GRAIN
+#endif
+
 /* Flags that every pool refuses, and all that some pool does. */
 #define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
 #define POOL_GFP_SLOW		(POOL_GFP_REFUSED | __GFP_ACCOUNT)
 
 /*
- * Each of a pool's pages has a mark: a page type that the kernel does not use, in 6.1 or later.
- * Like slab's own type, it keeps the page from being mapped into user space. The inline free
- * takes only blocks whose mark has this CPU's node and no flag.
+ * Each of a pool's pages has a mark: a page type that the kernel does not use. Like slab's own
+ * type, it keeps the page from being mapped into user space. The bits in POOL_MARK_MASK tell which
+ * loaded copy of the allocator has the page. The inline free takes only blocks whose mark has this
+ * copy, this CPU's node and no flag.
  */
-#define POOL_MARK		0xfe001f80U
-#define POOL_MARK_MASK		0xff001f80U
+#if defined(PAGE_TYPE_BASE) && PAGE_TYPE_BASE == 0xf0000000
+/* The kernel's own types each clear one of bits 7 to 12. */
+#define POOL_MARK_BASE		0xf0001f80U
+#define POOL_MARK_COPY_SHIFT	23
+#else
+/* The kernel's own types are in the top byte. */
+#define POOL_MARK_BASE		0xfe000000U
+#define POOL_MARK_COPY_SHIFT	7
+#endif
+#define POOL_MARK_COPIES	31
+#define POOL_MARK_MASK		0xff801f80U
 #define POOL_MARK_NODE_SHIFT	13
 #define POOL_MARK_CHECKED	0x01U	/* the pool tracks each object */
 #define POOL_MARK_RESERVE	0x02U	/* from the kernel's emergency reserves */
@@ -107,6 +124,7 @@ struct pool_cache_head {
  * @direct_start: the start of the kernel's direct map
  * @direct_size: its size, which grows when memory is added
  * @first_page: the page at @direct_start
+ * @mark: the bits in POOL_MARK_MASK of this copy's pages
  * @class_of: the class for each (size - 1) / POOL_GRAIN
  * @size_of: the block size of each class up to POOL_CLASS_MAX
  * @large_class_of: the class above those for each (size - 1) / PAGE_SIZE
@@ -115,6 +133,7 @@ struct pool_tables {
 	unsigned long direct_start;
 	unsigned long direct_size;
 	struct page *first_page;
+	unsigned int mark;
 	u8 class_of[POOL_CLASS_MAX / POOL_GRAIN];
 	u16 size_of[POOL_NR_SMALL];
 	u8 large_class_of[KMALLOC_MAX_SIZE / PAGE_SIZE];
@@ -134,6 +153,12 @@ void __cold pool_class_wrapped(struct pool_slot *slot);
 size_t __pure pool_bound_of(const void *ptr);
 void *pool_zero_block(void *block, size_t size);
 void *pool_zero_fixed(void *block, size_t size);
+
+/* For a function that stands in for another, and passes on its own caller as the @site. */
+void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site);
+void pool_free_object(const void *ptr, unsigned long site);
+void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site);
+void pool_later_free_word(const void *ptr, void *word, unsigned long site);
 
 /* The log of the distance between the classes around @size. */
 static __always_inline unsigned int pool_class_shift(size_t size)
@@ -285,6 +310,11 @@ hole:
 	*mark = READ_ONCE((*page)->page_type);
 	return true;
 #endif
+}
+
+static __always_inline bool pool_mark_is_ours(unsigned int mark)
+{
+	return (mark & POOL_MARK_MASK) == pool_tables.mark;
 }
 
 static __always_inline struct pool_slot __percpu *pool_page_slot(const struct page *page)
@@ -483,7 +513,9 @@ static __always_inline void *pool_bounded(void *ptr, size_t bound)
 	return declared +
 	       (-(long)(__builtin_dynamic_object_size(declared, 0) == bound) & (ptr - declared));
 #else
-	declared = __builtin_constant_p(bound) ? pool_declare_bound(ptr, bound) : ptr;
+	/* A constant has to allow for the padding of a pool with POOL_DMA. */
+	declared = __builtin_constant_p(bound) && bound != SIZE_MAX ?
+		   pool_declare_bound(ptr, ALIGN(bound, POOL_DMA_ALIGN)) : ptr;
 	return declared;
 #endif
 }

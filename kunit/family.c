@@ -5,6 +5,7 @@
 
 #include <linux/delay.h>
 #include <linux/device.h>
+#include <linux/vmalloc.h>
 
 static void realloc_keeps_contents(struct kunit *test)
 {
@@ -54,6 +55,120 @@ static void duplicates(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, memcmp(pool_memdup(pool, text, 11, GFP_KERNEL), text, 11), 0);
 	KUNIT_EXPECT_PTR_EQ(test, pool_memdup(pool, text, 0, GFP_KERNEL), ZERO_SIZE_PTR);
 	KUNIT_EXPECT_NULL(test, pool_memdup(pool, text, SIZE_MAX, GFP_KERNEL | __GFP_NOWARN));
+}
+
+static void strndup_stops_at_either_end(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	char *unended = memset(must_alloc(test, pool, 16), 'x', 16);
+
+	KUNIT_EXPECT_STREQ(test, pool_strndup(pool, "abcdef", 3, GFP_KERNEL), "abc");
+	KUNIT_EXPECT_STREQ(test, pool_strndup(pool, "abc", SIZE_MAX, GFP_KERNEL), "abc");
+	KUNIT_EXPECT_STREQ(test, pool_strndup(pool, "abc", 0, GFP_KERNEL), "");
+	KUNIT_EXPECT_STREQ(test, pool_strndup(pool, unended, 16, GFP_KERNEL), "xxxxxxxxxxxxxxxx");
+	KUNIT_EXPECT_NULL(test, pool_strndup(pool, NULL, 3, GFP_KERNEL));
+}
+
+static void asprintf_agrees_with_kasprintf(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	int width;
+
+	for (width = 0; width < 9000; width += width < 300 ? 1 : 1000) {
+		char *text = pool_asprintf(pool, GFP_KERNEL, "%*d%s", width, width, "%s");
+		char *expected = kasprintf(GFP_KERNEL, "%*d%s", width, width, "%s");
+
+		KUNIT_ASSERT_NOT_NULL(test, text);
+		KUNIT_EXPECT_STREQ(test, text, expected);
+		pool_free(text);
+		kfree(expected);
+		pool_fail_nth(pool, 1);
+		KUNIT_EXPECT_NULL(test, pool_asprintf(pool, GFP_KERNEL, "%*d", width, width));
+	}
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, 0);
+}
+
+/* A kernel thread has no user memory; tests/guest/embed.sh copies from a process. */
+static void memdup_user_fails_cleanly(struct kunit *test)
+{
+	const void __user *kernel = (const void __user *)-PAGE_SIZE;
+	struct pool *pool = new_pool(test, SZ_1M);
+
+	KUNIT_EXPECT_EQ(test, PTR_ERR(pool_memdup_user(pool, kernel, 8)), -EFAULT);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(pool_memdup_user(pool, kernel, SZ_2M)), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(pool_memdup_user(pool, kernel, SIZE_MAX)), -ENOMEM);
+	KUNIT_EXPECT_PTR_EQ(test, pool_memdup_user(pool, kernel, 0), ZERO_SIZE_PTR);
+	KUNIT_EXPECT_EQ(test, stats_of(pool).in_use, 0);
+}
+
+static void owns_takes_any_pointer(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *mapped = vmalloc(PAGE_SIZE), *page = (void *)get_zeroed_page(GFP_KERNEL);
+	const void *others[] = {
+		NULL, ZERO_SIZE_PTR, ERR_PTR(-EIO), (void *)PAGE_SIZE, high_memory, &pool, pool,
+		&pool_default, mapped, page, kunit_kmalloc(test, SZ_64K, GFP_KERNEL),
+	};
+	size_t size, i;
+
+	for (i = 0; i < ARRAY_SIZE(others); i++)
+		KUNIT_EXPECT_FALSE_MSG(test, pool_owns(others[i]), "pointer %zu", i);
+	for (size = 1; size < SZ_1M; size *= 5) {
+		void *ptr = must_alloc(test, pool, size);
+
+		KUNIT_EXPECT_TRUE(test, pool_owns(ptr) && pool_owns(ptr + size - 1));
+		pool_free(ptr);
+		pool_trim(pool);
+		KUNIT_EXPECT_FALSE(test, pool_owns(ptr));
+	}
+	free_page((unsigned long)page);
+	vfree(mapped);
+}
+
+static void fail_nth_fails_that_one_alone(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct pool_cache *cache = pool_cache_create(pool, "counted", 40, 0);
+	unsigned int n, i;
+
+	KUNIT_ASSERT_NOT_NULL(test, cache);
+	for (n = 0; n <= 6; n++) {
+		pool_fail_nth(pool, n);
+		for (i = 1; i <= 6; i++) {
+			void *ptr = i % 2 ? pool_alloc(pool, 40, GFP_KERNEL) :
+					    pool_cache_alloc(cache, GFP_KERNEL);
+
+			KUNIT_EXPECT_EQ(test, !ptr, i == n);
+			pool_free(ptr);
+		}
+		KUNIT_EXPECT_EQ(test, stats_of(pool).failures, n);
+	}
+	pool_fail_nth(pool, UINT_MAX);
+	must_alloc(test, pool, 40);
+	pool_fail_nth(pool, 1);
+	pool_fail_nth(pool, 0);
+	must_alloc(test, pool, 40);
+}
+
+static void an_rcu_free_needs_one_word(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	size_t size;
+
+	for (size = 3 * sizeof(long); size < SZ_1M; size *= 3) {
+		u8 *ptr = memset(must_alloc(test, pool, size), 0x5a, size);
+		size_t word = size - 2 * sizeof(long);
+
+		rcu_read_lock();
+		pool_later_free_word(ptr, ptr + word, _THIS_IP_);
+		mdelay(2);
+		KUNIT_EXPECT_TRUE(test, is_filled(ptr, 0x5a, word));
+		KUNIT_EXPECT_TRUE(test, is_filled(ptr + word + sizeof(long), 0x5a, sizeof(long)));
+		rcu_read_unlock();
+		pool_trim(pool);
+		KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
+		KUNIT_EXPECT_EQ(test, pool_defer_bytes(&pool->base), 0);
+	}
 }
 
 static void *dirty(void *object)
@@ -279,6 +394,12 @@ static struct kunit_case any_mode_cases[] = {
 	KUNIT_CASE(realloc_keeps_contents),
 	KUNIT_CASE(realloc_clears_what_it_adds),
 	KUNIT_CASE(duplicates),
+	KUNIT_CASE(strndup_stops_at_either_end),
+	KUNIT_CASE(asprintf_agrees_with_kasprintf),
+	KUNIT_CASE(memdup_user_fails_cleanly),
+	KUNIT_CASE(owns_takes_any_pointer),
+	KUNIT_CASE(fail_nth_fails_that_one_alone),
+	KUNIT_CASE(an_rcu_free_needs_one_word),
 	KUNIT_CASE(copies_and_bulk_clear_the_usable_size),
 	KUNIT_CASE(leaving_the_scope_frees),
 	KUNIT_CASE(bulk_is_all_or_nothing),

@@ -13,6 +13,7 @@ struct fixture {
 	struct pool *pools[MAX_POOLS];
 	struct kmsg_dump_iter log;
 	const char *watched;
+	struct kunit decoy;	/* takes the failure that a watched report brings */
 	char line[512];
 };
 
@@ -127,6 +128,8 @@ void watch_log(struct kunit *test, const char *text)
 
 	pr_notice("expect-begin: %s\n", text);
 	fixture->watched = text;
+	fixture->decoy.status = KUNIT_SUCCESS;
+	current->kunit_test = &fixture->decoy;
 	kmsg_dump_rewind(&fixture->log);
 	fixture->log.cur_seq = fixture->log.next_seq;
 }
@@ -147,10 +150,22 @@ unsigned int count_logged(struct kunit *test, const char *text)
 void end_watch(struct kunit *test, unsigned int lines)
 {
 	struct fixture *fixture = test->priv;
+	unsigned int i;
 
+	current->kunit_test = test;
+	for (i = 0; i < MAX_POOLS; i++) {
+		if (fixture->pools[i])
+			fixture->pools[i]->base.untested_report = false;
+	}
 	pr_notice("expect-end\n");
 	KUNIT_EXPECT_EQ_MSG(test, count_logged(test, fixture->watched), lines, "\"%s\"",
 			    fixture->watched);
+}
+
+/* Would the test have failed for what was reported since watch_log()? */
+bool report_failed_test(struct kunit *test)
+{
+	return ((struct fixture *)test->priv)->decoy.status == KUNIT_FAILURE;
 }
 
 MODULE_DESCRIPTION("KUnit tests for pool_alloc");

@@ -45,6 +45,7 @@ void on_other_cpu(struct kunit *test, long (*fn)(void *), void *arg);
 void watch_log(struct kunit *test, const char *text);
 unsigned int count_logged(struct kunit *test, const char *text);
 void end_watch(struct kunit *test, unsigned int lines);
+bool report_failed_test(struct kunit *test);
 
 /* @code must make the kernel log @text on exactly one line. */
 #define EXPECT_REPORT(test, text, code) do {	\

@@ -384,6 +384,49 @@ static void a_leak_names_its_call_site(struct kunit *test)
 	pile_free(&pile, SIZE_MAX);
 }
 
+static void each_report_fails_the_running_test(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	u8 *ptr = must_alloc(test, pool, 24);
+
+	watch_log(test, "a clean run");
+	pool_free(ptr);
+	pool_trim(pool);
+	pr_notice("a clean run\n");
+	end_watch(test, 1);
+	KUNIT_EXPECT_FALSE(test, report_failed_test(test));
+
+	ptr = must_alloc(test, pool, 24);
+	scribble(ptr + 24);
+	EXPECT_REPORT(test, "redzone overwritten", pool_free(ptr));
+	KUNIT_EXPECT_TRUE(test, report_failed_test(test));
+	EXPECT_REPORT(test, "double free", pool_free(ptr));
+	KUNIT_EXPECT_TRUE(test, report_failed_test(test));
+	EXPECT_REPORT(test, "foreign pointer", pool_free(test));
+	KUNIT_EXPECT_TRUE(test, report_failed_test(test));
+	ptr = must_alloc(test, pool, 24);
+	EXPECT_REPORT(test, "leak: destroyed", destroy_pool(test, pool));
+	KUNIT_EXPECT_TRUE(test, report_failed_test(test));
+	pool_free(ptr);
+}
+
+/* The redzone of an object that is freed through RCU is checked by a worker. */
+static void a_workers_report_fails_it_too(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	struct {
+		struct rcu_head rcu;
+	} *object = must_alloc(test, pool, sizeof(*object));
+
+	scribble((u8 *)(object + 1));
+	watch_log(test, "redzone overwritten");
+	pool_free_rcu(object, rcu);
+	pool_trim(pool);
+	KUNIT_EXPECT_EQ(test, count_logged(test, "an earlier report from another task"), 1);
+	end_watch(test, 1);
+	KUNIT_EXPECT_TRUE(test, report_failed_test(test));
+}
+
 static struct kunit_case checking_cases[] = {
 	KUNIT_CASE(any_double_free_names_both_parties),
 	KUNIT_CASE(interior_pointers_are_ignored),
@@ -391,6 +434,8 @@ static struct kunit_case checking_cases[] = {
 	KUNIT_CASE(a_wrecked_record_is_not_believed),
 	KUNIT_CASE(a_write_after_free_is_found),
 	KUNIT_CASE(a_leak_names_its_call_site),
+	KUNIT_CASE(each_report_fails_the_running_test),
+	KUNIT_CASE(a_workers_report_fails_it_too),
 	{}
 };
 

@@ -96,7 +96,7 @@ static noinline void *alloc_object(struct pool *pool, struct pool_class *class, 
 	if (!(gfp & __GFP_NOFAIL) && inject_failure(pool, size))
 		return pool_alloc_fail(pool, size, gfp, POOL_FAIL_INJECTED);
 
-	block_size = class ? class->size : pool_heap_block_size(&pool->heap, size);
+	block_size = class ? class->size : pool_heap_block_size(&pool->heap, size, 0);
 	block = pool_slowpath_alloc(pool, class, block_size, gfp, &cause);
 	if (unlikely(!block))
 		return pool_alloc_fail(pool, size, gfp, cause);
@@ -132,6 +132,16 @@ static __always_inline void *alloc_from(struct pool *pool, struct pool_class *cl
 	return make_object(class, block, gfp);
 }
 
+/* With POOL_DMA, only the classes of whole cache lines exist. */
+static noinline void *alloc_padded(struct pool *pool, size_t size, gfp_t gfp, unsigned long site)
+{
+	void *ptr;
+
+	if (pool_try_alloc(pool, ALIGN(size, pool->heap.min_align), gfp, &ptr))
+		return ptr;
+	return alloc_object(pool, NULL, size, gfp, site);
+}
+
 static __always_inline void *alloc_sized(struct pool *pool, size_t size, gfp_t gfp,
 					 unsigned long site)
 {
@@ -140,7 +150,7 @@ static __always_inline void *alloc_sized(struct pool *pool, size_t size, gfp_t g
 	if (likely(size - 1 < POOL_MAX_SIZE))
 		class = pool_heap_class(&pool->heap, pool_class_of(size));
 	if (unlikely(!class))
-		return alloc_object(pool, NULL, size, gfp, site);
+		return alloc_padded(pool, size, gfp, site);
 	return alloc_from(pool, class, size, gfp, site);
 }
 
@@ -159,6 +169,7 @@ void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site)
 {
 	return alloc_from(cache->pool, cache->class, cache->size, gfp, site);
 }
+EXPORT_SYMBOL_GPL(pool_alloc_named);
 
 void *pool_cache_alloc_slow(struct pool_cache *cache, gfp_t gfp)
 {

@@ -103,9 +103,8 @@ struct pool_cache *pool_cache_create(struct pool *pool, const char *name, size_t
 	might_sleep();
 	if (!is_valid(pool, name, size, align))
 		return NULL;
-	align = max_t(size_t, align, POOL_GRAIN);
-	block_size = pool->heap.tracker ? pool_track_padded_size(&pool->heap, size, align) :
-					  ALIGN(size, align);
+	align = max(align, pool->heap.min_align);
+	block_size = pool_heap_block_size(&pool->heap, size, align);
 
 	cache = reuse(pool, name, size, block_size, align) ?:
 		make(pool, name, size, block_size, align);

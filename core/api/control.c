@@ -25,6 +25,13 @@ size_t pool_trim(struct pool *pool)
 }
 EXPORT_SYMBOL_GPL(pool_trim);
 
+void pool_fail_nth(struct pool *pool, unsigned int n)
+{
+	atomic_set(&pool->fail_nth, min_t(unsigned int, n, INT_MAX));
+	pool_route_allocs(pool);
+}
+EXPORT_SYMBOL_GPL(pool_fail_nth);
+
 /* Changes the limits that are not NULL. Returns 0, or -EINVAL with the cause in the log. */
 int pool_control_set(struct pool *pool, const size_t *limit, const size_t *soft_limit)
 {

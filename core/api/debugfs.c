@@ -148,8 +148,7 @@ static ssize_t fail_nth_write(struct file *file, const char __user *from, size_t
 		pr_warn("%s: fail_nth must be a number from 0 to %d\n", pool->base.name, INT_MAX);
 		return error ?: -ERANGE;
 	}
-	atomic_set(&pool->fail_nth, nth);
-	pool_route_allocs(pool);
+	pool_fail_nth(pool, nth);
 	return count;
 }
 
@@ -204,13 +203,14 @@ bool pool_debugfs_has(const char *name)
 
 static void link_to_controls(struct dentry *dir, const char *name)
 {
-	char target[sizeof("/sys/kernel/pool_alloc//soft_limit") + POOL_FOLDER_MAX];
+	char target[sizeof("/sys/kernel/" POOL_COPY_NAME "//soft_limit") + POOL_FOLDER_MAX];
 	unsigned int i;
 
 	for (i = 0; i < POOL_NR_CONTROLS; i++) {
 		const char *file = pool_sysfs_files[i].attr.name;
 
-		snprintf(target, sizeof(target), "/sys/kernel/pool_alloc/%s/%s", name, file);
+		snprintf(target, sizeof(target), "/sys/kernel/" POOL_COPY_NAME "/%s/%s", name,
+			 file);
 		debugfs_create_symlink(file, dir, target);
 	}
 }
@@ -247,7 +247,7 @@ void pool_debugfs_remove(struct pool *pool)
 
 void pool_debugfs_init(void)
 {
-	root = debugfs_create_dir("pool_alloc", NULL);
+	root = debugfs_create_dir(POOL_COPY_NAME, NULL);
 	debugfs_create_file("pools", 0400, root, NULL, &pools_fops);
 }
 

@@ -170,21 +170,81 @@ void *pool_memdup(struct pool *pool, const void *src, size_t size, gfp_t gfp)
 }
 EXPORT_SYMBOL_GPL(pool_memdup);
 
-char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp)
+#undef pool_memdup_user
+void *pool_memdup_user(struct pool *pool, const void __user *src, size_t size)
 {
-	size_t length;
-	char *copy;
+	void *copy = pool_alloc_for(pool, size, GFP_USER | __GFP_NOWARN, _RET_IP_);
 
-	if (!s)
-		return NULL;
-	length = strlen(s);
-	/* The end is not copied: @s may have changed since it was measured. */
-	copy = copy_of(pool, s, length, length + 1, gfp, _RET_IP_);
+	if (!copy)
+		return ERR_PTR(-ENOMEM);
+	if (copy_from_user(copy, src, size)) {
+		pool_free_for(copy, _RET_IP_);
+		return ERR_PTR(-EFAULT);
+	}
+	return copy;
+}
+EXPORT_SYMBOL_GPL(pool_memdup_user);
+
+static __always_inline char *string_of(struct pool *pool, const char *s, size_t length, gfp_t gfp,
+				       unsigned long site)
+{
+	/* The end is not copied: @s may have none, or have changed since it was measured. */
+	char *copy = copy_of(pool, s, length, length + 1, gfp, site);
+
 	if (copy)
 		copy[length] = '\0';
 	return copy;
 }
+
+char *pool_strdup(struct pool *pool, const char *s, gfp_t gfp)
+{
+	return s ? string_of(pool, s, strlen(s), gfp, _RET_IP_) : NULL;
+}
 EXPORT_SYMBOL_GPL(pool_strdup);
+
+char *pool_strndup(struct pool *pool, const char *s, size_t max, gfp_t gfp)
+{
+	return s ? string_of(pool, s, strnlen(s, max), gfp, _RET_IP_) : NULL;
+}
+EXPORT_SYMBOL_GPL(pool_strndup);
+
+/* Printing costs far more than copying, so a short string is printed only once. */
+static __printf(3, 0) char *print(struct pool *pool, gfp_t gfp, const char *format, va_list args,
+				  unsigned long site)
+{
+	char draft[128], *text;
+	size_t length;
+	va_list first;
+
+	va_copy(first, args);
+	length = vsnprintf(draft, sizeof(draft), format, first);
+	va_end(first);
+	if (length < sizeof(draft))
+		return string_of(pool, draft, length, gfp, site);
+
+	text = pool_alloc_for(pool, length + 1, gfp, site);
+	if (text)
+		vsnprintf(text, length + 1, format, args);
+	return text;
+}
+
+char *pool_vasprintf(struct pool *pool, gfp_t gfp, const char *format, va_list args)
+{
+	return print(pool, gfp, format, args, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(pool_vasprintf);
+
+char *pool_asprintf(struct pool *pool, gfp_t gfp, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = print(pool, gfp, format, args, _RET_IP_);
+	va_end(args);
+	return text;
+}
+EXPORT_SYMBOL_GPL(pool_asprintf);
 
 static void destroy_action(void *pool)
 {

@@ -76,7 +76,7 @@ void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_cal
 }
 
 /* The second half. */
-static void free_block(const struct pool_place *place, void *block)
+void pool_free_block(const struct pool_place *place, void *block)
 {
 	struct pool *pool = pool_of(place);
 	bool pushed = false;
@@ -103,7 +103,7 @@ static noinline void free_object(const void *ptr, unsigned long site)
 	void *block = pool_free_claim(ptr, &place, (struct pool_caller){ .site = site });
 
 	if (block)
-		free_block(&place, block);
+		pool_free_block(&place, block);
 }
 
 static noinline void report_wrong_cache(struct pool_cache *cache, const struct pool_place *place,
@@ -194,7 +194,7 @@ static noinline void free_swapping(struct pool_cache *cache, const void *ptr, un
 		goto check_all;
 
 	if ((place.mark & (POOL_MARK_PICKED | POOL_MARK_CLEAR)) == POOL_MARK_PICKED) {
-		free_block(&place, (void *)ptr);
+		pool_free_block(&place, (void *)ptr);
 		return;
 	}
 	if (pool_cpu_swap(place.class, pool_mark_nid(place.mark), ptr) &&
@@ -209,6 +209,7 @@ void pool_free_object(const void *ptr, unsigned long site)
 	if (!try_free(NULL, ptr))
 		free_swapping(NULL, ptr, site);
 }
+EXPORT_SYMBOL_GPL(pool_free_object);
 
 void pool_free_slow(const void *ptr)
 {
@@ -222,6 +223,7 @@ void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long si
 	if (!try_free(cache->class, ptr))
 		free_swapping(cache, ptr, site);
 }
+EXPORT_SYMBOL_GPL(pool_free_named);
 
 void pool_cache_free_slow(struct pool_cache *cache, const void *ptr)
 {
@@ -229,69 +231,3 @@ void pool_cache_free_slow(struct pool_cache *cache, const void *ptr)
 		free_swapping(cache, ptr, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(pool_cache_free_slow);
-
-static noinline void refuse_second_deferral(struct pool *pool, const void *ptr)
-{
-	pool_report(&pool->base, "double free", "%p is already waiting for RCU", ptr);
-}
-
-static __always_inline void defer(struct pool_class *class, void *block, struct rcu_head *head)
-{
-	struct pool *pool = container_of(class->heap, struct pool, heap);
-	bool counted = pool_callback_can(&pool->reclaim.callbacks, POOL_EVICT | POOL_COMPACT);
-
-	if (unlikely(!pool->heap.tracker && pool_defer_is_waiting(head, block)))
-		refuse_second_deferral(pool, block);
-	else
-		pool_defer_rcu(&pool->base, head, block, counted ? class->size : 0);
-}
-
-static noinline void claim_and_defer(const void *ptr, struct rcu_head *head, unsigned long site)
-{
-	struct pool_caller caller = { .site = site, .nolock = true };
-	struct pool_place place;
-	void *block = pool_free_claim(ptr, &place, caller);
-
-	if (block)
-		defer(place.class, block, head);
-}
-
-/* The first half now, unless the inline free's own checks will do; the second after RCU. */
-void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site)
-{
-	struct pool_slot __percpu *slot;
-
-	if (likely(pool_local_slot(ptr, &slot)))
-		defer(pool_slot_class(raw_cpu_ptr(slot)), (void *)ptr, head);
-	else
-		claim_and_defer(ptr, head, site);
-}
-
-static noinline void finish_slowly(void *block, bool counted)
-{
-	struct pool_place place;
-
-	if (!pool_free_find_block(block, &place))
-		return;
-	if (counted)
-		atomic_long_sub(pool_place_size(&place), &place.heap->base->deferred);
-	free_block(&place, block);
-}
-
-/* The second half of a free that was put off. */
-void pool_free_deferred(void *block, bool counted)
-{
-	struct pool_slot __percpu *slot;
-	struct pool_class *class;
-
-	if (likely(pool_local_slot(block, &slot))) {
-		if (counted) {
-			class = pool_slot_class(raw_cpu_ptr(slot));
-			atomic_long_sub(class->size, &class->heap->base->deferred);
-			counted = false;
-		}
-		if (likely(pool_try_free(block)))
-			return;
-	}
-	finish_slowly(block, counted);
-}

@@ -102,12 +102,18 @@ int __init pool_hotplug_init(void)
 
 	register_memory_notifier(&memory_notifier);
 	pool_page_cover_memory();
-	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pool_alloc:dead", cpu_prepare, cpu_dead);
+	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, POOL_COPY_NAME ":dead", cpu_prepare,
+				  cpu_dead);
 	if (state < 0) {
+		pr_err("the kernel has no CPU hotplug state left for " POOL_COPY_NAME "\n");
 		unregister_memory_notifier(&memory_notifier);
 		return state;
 	}
 	hotplug_state = state;
+
+	/* Copies share no code that could number them, but no two have the same state. */
+	BUILD_BUG_ON(CPUHP_BP_PREPARE_DYN_END - CPUHP_BP_PREPARE_DYN >= POOL_MARK_COPIES);
+	pool_route_set_copy(state - CPUHP_BP_PREPARE_DYN);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 
 #include "pool.h"
 
+#include <linux/dma-mapping.h>
 #include <linux/random.h>
 
 /* kmalloc() would align the pools so that they all compete for a few cache lines. */
@@ -15,7 +16,7 @@ static struct kmem_cache *pool_descriptors __ro_after_init;
 
 static bool is_valid(const char *name, const struct pool_config *config)
 {
-	unsigned int unknown = config->flags & ~(POOL_DEBUG | POOL_ACCOUNT);
+	unsigned int unknown = config->flags & ~(POOL_DEBUG | POOL_ACCOUNT | POOL_DMA);
 
 	if (!pool_name_is_valid(name, NULL, "pool"))
 		return false;
@@ -68,6 +69,9 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 
 	pool->heap.base = &pool->base;
 	pool->heap.arenas = pool->arenas;
+	pool->heap.min_align = POOL_GRAIN;
+	if (config->flags & POOL_DMA)
+		pool->heap.min_align = max(POOL_GRAIN, dma_get_cache_alignment());
 	pool->heap.secret = get_random_long();
 	spin_lock_init(&pool->heap.class_lock);
 
@@ -277,7 +281,7 @@ int __init pool_life_init(void)
 {
 	struct pool *pool;
 
-	pool_descriptors = kmem_cache_create("pool_alloc",
+	pool_descriptors = kmem_cache_create(POOL_COPY_NAME,
 					     struct_size(pool, arenas, POOL_ARENA_RESERVE + 1), 0,
 					     SLAB_HWCACHE_ALIGN, NULL);
 	return pool_descriptors ? 0 : -ENOMEM;

@@ -44,7 +44,7 @@ static noinline void *alloc_object(struct pool *pool, size_t size, unsigned long
 	if (pool_alloc_is_nth(pool))
 		return pool_alloc_fail(pool, size, 0, POOL_FAIL_INJECTED);
 
-	number = pool_class_of(pool_heap_block_size(&pool->heap, size));
+	number = pool_class_of(pool_heap_block_size(&pool->heap, size, 0));
 	/* With interrupts on, the refill has often run by the second try. */
 	if (!take(pool, number, &block) && !take(pool, number, &block))
 		return pool_alloc_fail(pool, size, 0, POOL_FAIL_NOLOCK);

@@ -28,6 +28,7 @@
 #ifndef _POOL_API_H
 #define _POOL_API_H
 
+#include "../../include/pool_copy.h"
 #include "../magazine/cpu.h"
 #include "../reclaim/reclaim.h"
 
@@ -129,6 +130,9 @@ static inline struct pool *pool_next(struct pool *prev)
 /* As for_each_pool_reclaim(). */
 #define for_each_pool(pool) for (pool = NULL; (pool = pool_next(pool));)
 
+/* This copy of the allocator names its folders, and its trace system, POOL_COPY. */
+#define POOL_COPY_NAME		__stringify(POOL_COPY)
+
 /* stats.c */
 extern const char * const pool_stats_failure_names[POOL_NR_FAILURES];
 
@@ -147,6 +151,7 @@ int pool_route_init(void);
 void pool_route_exit(void);
 void pool_route_allocs(struct pool *pool);
 void pool_route_cache(struct pool_cache *cache);
+void pool_route_set_copy(unsigned int number);
 void pool_route_set_nid(unsigned int id, int nid);
 int pool_route_tracing_on(void);
 void pool_route_tracing_off(void);
@@ -208,7 +213,6 @@ void pool_life_destroy_all(void);
 
 /* alloc.c */
 void *pool_alloc_object(struct pool *pool, size_t size, gfp_t gfp, unsigned long site);
-void *pool_alloc_named(struct pool_cache *cache, gfp_t gfp, unsigned long site);
 bool pool_alloc_refuses(struct pool *pool, size_t size, gfp_t gfp);
 bool pool_alloc_is_nth(struct pool *pool);
 void *pool_alloc_fail(struct pool *pool, size_t size, gfp_t gfp, enum pool_failure cause);
@@ -219,10 +223,11 @@ void *pool_alloc_finish(struct pool *pool, void *block, size_t size, gfp_t gfp,
 bool pool_free_find_block(const void *ptr, struct pool_place *place);
 bool pool_free_find(const void *ptr, struct pool_place *place);
 void *pool_free_claim(const void *ptr, struct pool_place *place, struct pool_caller caller);
-void pool_free_object(const void *ptr, unsigned long site);
-void pool_free_named(struct pool_cache *cache, const void *ptr, unsigned long site);
-void pool_free_after_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
-void pool_free_deferred(void *block, bool counted);
+void pool_free_block(const struct pool_place *place, void *block);
+
+/* later.c */
+void pool_later_free_rcu(const void *ptr, struct rcu_head *head, unsigned long site);
+void pool_later_finish(void *ptr, unsigned int how);
 
 /* nolock.c */
 void *pool_nolock_alloc(struct pool *pool, size_t size, unsigned long site);

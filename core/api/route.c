@@ -74,6 +74,18 @@ void pool_route_set_nid(unsigned int id, int nid)
 	mutex_unlock(&route_mutex);
 }
 
+/* This copy of the allocator, which has no page yet, is the one with that @number. */
+void __init pool_route_set_copy(unsigned int number)
+{
+	unsigned int id;
+
+	mutex_lock(&route_mutex);
+	pool_tables.mark = POOL_MARK_BASE | number << POOL_MARK_COPY_SHIFT;
+	for_each_possible_cpu(id)
+		route_frees(id);
+	mutex_unlock(&route_mutex);
+}
+
 static void count_tracers(int change)
 {
 	struct pool *pool;

@@ -154,7 +154,7 @@ int pool_sysfs_add(struct pool *pool, const char *name)
 
 int __init pool_sysfs_init(void)
 {
-	root = kobject_create_and_add("pool_alloc", kernel_kobj);
+	root = kobject_create_and_add(POOL_COPY_NAME, kernel_kobj);
 	return root ? 0 : -ENOMEM;
 }
 

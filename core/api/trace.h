@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Tracepoints for calls. The inline paths have none, and are bypassed while these are on. */
 #undef TRACE_SYSTEM
-#define TRACE_SYSTEM pool_alloc
+#define TRACE_SYSTEM POOL_COPY
 
 #if !defined(_POOL_API_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _POOL_API_TRACE_H

@@ -30,15 +30,17 @@
  * @flags: from struct pool_config
  * @dead: destroyed, though objects may survive
  * @defers: has ever had a deferred free
+ * @untested_report: a report has yet to fail a KUnit test
  * @name: as given
  * @warned_flags: the refused gfp flags that have been reported
  * @overhead: bytes of bookkeeping memory
- * @deferred: bytes that wait for RCU, counted only while the pool has callbacks
+ * @deferred: bytes that wait for RCU, counted at least while the pool has callbacks
  */
 struct pool_base {
 	unsigned int flags;
 	bool dead;
 	bool defers;
+	bool untested_report;
 	char name[POOL_NAME_MAX + 1];
 	atomic_t warned_flags;
 	atomic_long_t overhead;
@@ -138,14 +140,16 @@ struct pool_rcu_link {
 	unsigned long inverted_block;	/* inverted, so that no client's data looks like it */
 };
 
-/* Added to the block's address if its bytes are in base->deferred. */
-#define POOL_DEFER_COUNTED	1UL
+/* How a free was put off. A struct pool_rcu_link has the first added to its block's address. */
+#define POOL_DEFER_COUNTED	1UL	/* the block's bytes are in base->deferred */
+#define POOL_DEFER_INSIDE	2UL	/* all that is known is an address inside the block */
 
 static_assert(sizeof(struct pool_rcu_link) == sizeof(struct rcu_head));
 
-void pool_defer_init(void (*function)(void *block, bool counted));
+void pool_defer_init(void (*function)(void *ptr, unsigned int how));
 void pool_defer_exit(void);
 void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, size_t counted);
+void pool_defer_rcu_word(struct pool_base *base, void *word, size_t counted);
 bool pool_defer_has_newest(const void *block);
 void pool_defer_now(struct pool_base *base, void *block);
 void pool_defer_flush(struct pool_base *base);
@@ -169,6 +173,7 @@ static inline size_t pool_defer_bytes(struct pool_base *base)
 /* report.c */
 __printf(3, 4) __cold
 void pool_report(struct pool_base *base, const char *fault, const char *format, ...);
+void pool_report_to_test(struct pool_base *base);
 void pool_report_flags(struct pool_base *base, gfp_t refused);
 
 #endif /* _POOL_BASE_H */

@@ -12,17 +12,18 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 
+enum kind { AFTER_RCU, AFTER_RCU_WORD, AT_ONCE, NR_QUEUES };
+
 struct queue {
 	struct llist_head list;
 	struct irq_work kick;
 	struct work_struct work;
 	unsigned long rounds;	/* how often @work has finished */
+	enum kind kind;
 };
 
-enum { AFTER_RCU, AT_ONCE, NR_QUEUES };
-
 static DEFINE_PER_CPU(struct queue, queues[NR_QUEUES]);
-static void (*finish_free)(void *block, bool counted) __ro_after_init;
+static void (*finish_free)(void *ptr, unsigned int how) __ro_after_init;
 static bool hurried;	/* see pool_defer_hurry() */
 
 /* All queues of all CPUs in turn, from *@index 0 on. */
@@ -63,6 +64,13 @@ void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, 
 	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU]), &link->entry);
 }
 
+/* The same for a block that has only one @word to spare. It is always counted. */
+void pool_defer_rcu_word(struct pool_base *base, void *word, size_t counted)
+{
+	atomic_long_add(counted, &base->deferred);
+	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU_WORD]), word);
+}
+
 /* Was @block the last that this CPU passed to pool_defer_now()? */
 bool pool_defer_has_newest(const void *block)
 {
@@ -75,9 +83,9 @@ void pool_defer_now(struct pool_base *base, void *block)
 	enqueue(base, raw_cpu_ptr(&queues[AT_ONCE]), block);
 }
 
-static void finish(void *block, bool counted)
+static void finish(void *ptr, unsigned int how)
 {
-	finish_free(block, counted);
+	finish_free(ptr, how);
 	if (need_resched())	/* saves a call for each object */
 		cond_resched();
 }
@@ -104,32 +112,32 @@ static bool should_expedite(void)
 	return true;
 }
 
-static void free_after_rcu(struct work_struct *work)
+static void finish_link(struct pool_rcu_link *link)
 {
-	struct queue *queue = container_of(work, struct queue, work);
-	struct llist_node *list = llist_del_all(&queue->list);
-	struct pool_rcu_link *link, *next;
+	unsigned long word = ~link->inverted_block;
 
-	if (list && should_expedite())
-		synchronize_rcu_expedited();
-	else if (list)
-		synchronize_rcu();
-	llist_for_each_entry_safe(link, next, list, entry) {
-		unsigned long word = ~link->inverted_block;
-
-		link->inverted_block = 0;
-		finish((void *)(word & ~POOL_DEFER_COUNTED), word & POOL_DEFER_COUNTED);
-	}
-	WRITE_ONCE(queue->rounds, queue->rounds + 1);
+	link->inverted_block = 0;
+	finish((void *)(word & ~POOL_DEFER_COUNTED), word & POOL_DEFER_COUNTED);
 }
 
-static void free_at_once(struct work_struct *work)
+static void run_queue(struct work_struct *work)
 {
 	struct queue *queue = container_of(work, struct queue, work);
-	struct llist_node *block, *next;
+	struct llist_node *list = llist_del_all(&queue->list), *entry, *next;
+	enum kind kind = queue->kind;
 
-	llist_for_each_safe(block, next, llist_del_all(&queue->list))
-		finish(block, false);
+	if (list && kind != AT_ONCE) {
+		if (should_expedite())
+			synchronize_rcu_expedited();
+		else
+			synchronize_rcu();
+	}
+	llist_for_each_safe(entry, next, list) {
+		if (kind == AFTER_RCU)
+			finish_link(container_of(entry, struct pool_rcu_link, entry));
+		else
+			finish(entry, kind == AT_ONCE ? 0 : POOL_DEFER_COUNTED | POOL_DEFER_INSIDE);
+	}
 	WRITE_ONCE(queue->rounds, queue->rounds + 1);
 }
 
@@ -150,14 +158,11 @@ static bool is_behind(struct queue *queue, unsigned long first)
 	return start(queue) && READ_ONCE(queue->rounds) - first < 2;
 }
 
-/* Waits for each free of the pool that was deferred before the call. */
-void pool_defer_flush(struct pool_base *base)
+static void flush_queues(void)
 {
 	struct queue *queue;
 	unsigned int index;
 
-	if (!READ_ONCE(base->defers))
-		return;
 	for_each_queue(queue, index)
 		start(queue);
 	for_each_queue(queue, index) {
@@ -167,6 +172,14 @@ void pool_defer_flush(struct pool_base *base)
 		while (is_behind(queue, first))
 			flush_work(&queue->work);
 	}
+}
+
+/* Waits for each free of the pool that was deferred before the call. */
+void pool_defer_flush(struct pool_base *base)
+{
+	if (READ_ONCE(base->defers))
+		flush_queues();
+	pool_report_to_test(base);
 }
 
 /*
@@ -209,16 +222,15 @@ void pool_defer_await(struct pool_base *base, unsigned long deadline)
 }
 
 /* @function does each free once its time has come, in a task that may sleep. */
-void __init pool_defer_init(void (*function)(void *block, bool counted))
+void __init pool_defer_init(void (*function)(void *ptr, unsigned int how))
 {
 	struct queue *queue;
 	unsigned int index;
 
 	finish_free = function;
 	for_each_queue(queue, index) {
-		bool rcu = (index - 1) % NR_QUEUES == AFTER_RCU;
-
-		INIT_WORK(&queue->work, rcu ? free_after_rcu : free_at_once);
+		queue->kind = (index - 1) % NR_QUEUES;
+		INIT_WORK(&queue->work, run_queue);
 		queue->kick = IRQ_WORK_INIT_HARD(kick);
 	}
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reports of misuse. Each is a kernel warning, after a line that names the pool and the fault. */
+/*
+ * Reports of misuse. Each is a kernel warning, after a line that names the pool and the fault.
+ * It also fails the KUnit test that caused it.
+ */
 
 #include "base.h"
+#include "kunit.h"
 
 /* @base is NULL if the fault is in no pool. Safe in any context. */
 void pool_report(struct pool_base *base, const char *fault, const char *format, ...)
@@ -14,6 +18,17 @@ void pool_report(struct pool_base *base, const char *fault, const char *format, 
 	pr_err("%s%s%s: %pV\n", base ? base->name : "", base ? ": " : "", fault, &details);
 	va_end(args);
 	WARN_ON(true);
+	if (!pool_kunit_fail() && base)
+		WRITE_ONCE(base->untested_report, true);
+}
+
+/* A worker or an interrupt knows no test, so its report fails the next that waits for the pool. */
+void pool_report_to_test(struct pool_base *base)
+{
+	if (READ_ONCE(base->untested_report) && pool_kunit_fail()) {
+		WRITE_ONCE(base->untested_report, false);
+		pr_err("%s: the test fails for an earlier report from another task\n", base->name);
+	}
 }
 
 /* Reports each flag of @refused, once for each pool. */

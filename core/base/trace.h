@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Tracepoints for what the lower layers do. */
 #undef TRACE_SYSTEM
-#define TRACE_SYSTEM pool_alloc
+#define TRACE_SYSTEM POOL_COPY
 
 #if !defined(_POOL_BASE_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _POOL_BASE_TRACE_H

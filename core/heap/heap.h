@@ -138,6 +138,7 @@ struct pool_arena {
  * @tracker: NULL unless the pool is checked
  * @arenas: by id; each made on first use
  * @limit: the most bytes of pages, or 0
+ * @min_align: of every block and object
  * @secret: encodes the free lists
  * @memcg: whom the pages are charged to, with POOL_ACCOUNT
  * @largest: the head of the list of classes
@@ -157,6 +158,7 @@ struct pool_heap {
 	struct pool_tracker *tracker;
 	struct pool_arena **arenas;
 	size_t limit;
+	size_t min_align;
 	unsigned long secret;
 	struct mem_cgroup *memcg;
 	struct pool_class *largest;
@@ -358,8 +360,7 @@ static __always_inline bool pool_place_find(const void *ptr, struct pool_place *
 	unsigned int mark;	/* GCC 12 crashes if this is read straight into @place */
 	unsigned long label;
 
-	if (unlikely(!pool_find_page(ptr, &place->page, &mark) ||
-		     (mark & POOL_MARK_MASK) != POOL_MARK))
+	if (unlikely(!pool_find_page(ptr, &place->page, &mark) || !pool_mark_is_ours(mark)))
 		return false;
 
 	place->mark = mark;
@@ -567,10 +568,11 @@ void pool_track_check_free_block(struct pool_bin *bin, void *block);
 void pool_track_begin_run(struct pool_bin *bin, struct pool_run *run);
 void pool_track_end_run(struct pool_bin *bin, struct pool_run *run);
 
-/* The size of the block that an object of @size needs. */
-static inline size_t pool_heap_block_size(struct pool_heap *heap, size_t size)
+/* The size of the block that an object of @size needs. @align is a named class's, or 0. */
+static inline size_t pool_heap_block_size(struct pool_heap *heap, size_t size, size_t align)
 {
-	return heap->tracker ? pool_track_padded_size(heap, size, 0) : size;
+	return heap->tracker ? pool_track_padded_size(heap, size, align) :
+			       ALIGN(size, align ?: heap->min_align);
 }
 
 /* owners.c */

@@ -67,7 +67,7 @@ static_assert(!(POOL_MARK_NODES & POOL_MARK_MASK));
 
 static inline unsigned int pool_mark_for(int nid)
 {
-	return POOL_MARK | nid << POOL_MARK_NODE_SHIFT;
+	return pool_tables.mark | nid << POOL_MARK_NODE_SHIFT;
 }
 
 static inline int pool_mark_nid(unsigned int mark)

@@ -76,7 +76,7 @@ static struct layout layout_for(struct pool_heap *heap, size_t size, size_t alig
 
 	if (!is_debug(heap))
 		layout.usable = align ? ALIGN(size, align) : pool_size_round(size);
-	align = align ?: pool_size_alignment(layout.usable);
+	align = align ?: max(pool_size_alignment(layout.usable), heap->min_align);
 	layout.offset = ALIGN(sizeof(struct track) + MIN_REDZONE, align);
 	layout.padded = ALIGN(layout.offset + layout.usable + MIN_REDZONE, align);
 	return layout;
