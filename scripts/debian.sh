@@ -110,12 +110,12 @@ kernel_source() {
 }
 
 fetch_toolchain() {
-	local renamed=(libssl3 pahole)
+	local own=(libssl3 pahole)
 
-	[[ $1 != bullseye ]] || renamed=(libssl1.1 dwarves)
+	[[ $1 != bullseye ]] || own=(libssl1.1 dwarves libc-bin) # the last for C.UTF-8
 	merged_usr "$2"
 	WITH_DEPENDS=1 unpack "$1/amd64" "$2" gcc make bash dash coreutils diffutils findutils \
-		grep sed mawk kmod libelf1 libdw1 perl-base xz-utils "${renamed[@]}"
+		grep sed mawk kmod libelf1 libdw1 perl-base xz-utils "${own[@]}"
 	ln -s mawk "$2/usr/bin/awk"
 }
 
