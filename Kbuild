@@ -7,12 +7,15 @@ ifneq ($(KBUILD_EXTMOD),)
 CONFIG_POOL_ALLOC := m
 endif
 
-ifneq ($(shell test $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 601 && echo old),)
-$(error pool_alloc needs Linux 6.1 or later, and this is $(VERSION).$(PATCHLEVEL))
+ifneq ($(shell test $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 510 && echo old),)
+$(error pool_alloc needs Linux 5.10 or later, and this is $(VERSION).$(PATCHLEVEL))
 endif
 
 obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
+
+include $(here)/features.mk
+subdir-ccflags-y += $(pool_features)
 
 include $(here)/core/sources.mk
 pool_alloc-y := main.o $(pool_sources:.c=.o) core/api/module.o

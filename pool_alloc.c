@@ -115,6 +115,7 @@ EXPORT_SYMBOL_GPL(pool_reset);
 static void put_resources(void)
 {
 	pool_work_exit();
+	pool_grace_exit();
 	pool_life_exit();
 	pool_route_exit();
 	pool_cgroup_module_exit();

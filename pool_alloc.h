@@ -9,12 +9,6 @@
 #ifndef _POOL_ALLOC_H
 #define _POOL_ALLOC_H
 
-#include <linux/version.h>
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "pool_alloc needs Linux 6.1 or later"
-#endif
-
 #include <linux/mempool.h>
 #include <linux/overflow.h>
 #include <linux/slab.h>
@@ -132,9 +126,7 @@ void pool_free(const void *ptr);
 #define pool_free(ptr) pool_free_inline(ptr)
 
 /* For "struct foo *p __free(pool_free) = ...". */
-#ifdef DEFINE_FREE
-DEFINE_FREE(pool_free, void *, IS_ERR_OR_NULL(_T) ? (void)0 : pool_free(_T))
-#endif
+POOL_DEFINE_FREE(pool_free, void *, IS_ERR_OR_NULL(_T) ? (void)0 : pool_free(_T))
 
 /**
  * pool_free_sized() - pool_free(), with a check of the size

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What every copy of the allocator is built from, besides pool_alloc.c.
 
-pool_layer_base := defer meta report size trace work zero
+pool_layer_base := defer grace meta report size trace work zero
 pool_layer_heap := arena bin class owners page pick track
 pool_layer_magazine := census cpu depot drain magazine quarantine shed sizing
 pool_layer_reclaim := callback cgroup compact decay evict headroom limit list oom pressure \

@@ -18,8 +18,8 @@
 #include <linux/preempt.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
-#include <linux/version.h>
+
+#include "pool_compat.h"
 
 /*
  * Raise this with any change to what the code below assumes. It is part of the name of
@@ -44,13 +44,6 @@
 #define POOL_CLASS_MAX		4096	/* then eight to each doubling up to here */
 #define POOL_NR_SMALL		56	/* larger classes count pages as these count grains */
 
-/* The most that POOL_DMA aligns to. */
-#ifdef ARCH_DMA_MINALIGN
-#define POOL_DMA_ALIGN		ARCH_DMA_MINALIGN
-#else
-#define POOL_DMA_ALIGN		POOL_GRAIN
-#endif
-
 /* Flags that every pool refuses, and all that some pool does. */
 #define POOL_GFP_REFUSED	(GFP_ZONEMASK | __GFP_COMP)
 #define POOL_GFP_SLOW		(POOL_GFP_REFUSED | __GFP_ACCOUNT)
@@ -61,15 +54,6 @@
  * loaded copy of the allocator has the page. The inline free takes only blocks whose mark has this
  * copy, this CPU's node and no flag.
  */
-#if defined(PAGE_TYPE_BASE) && PAGE_TYPE_BASE == 0xf0000000
-/* The kernel's own types each clear one of bits 7 to 12. */
-#define POOL_MARK_BASE		0xf0001f80U
-#define POOL_MARK_COPY_SHIFT	23
-#else
-/* The kernel's own types are in the top byte. */
-#define POOL_MARK_BASE		0xfe000000U
-#define POOL_MARK_COPY_SHIFT	7
-#endif
 #define POOL_MARK_COPIES	31
 #define POOL_MARK_MASK		0xff801f80U
 #define POOL_MARK_NODE_SHIFT	13
@@ -299,17 +283,7 @@ static __always_inline bool pool_find_page(const void *ptr, struct page **page, 
 					     !virt_addr_valid(ptr)))
 		return false;
 	*page = pool_page_of(ptr);
-
-#ifdef CONFIG_SPARSEMEM_VMEMMAP
-	/* A hole in the direct map has no struct page. The exception table costs no test. */
-	__get_kernel_nofault(mark, &(*page)->page_type, unsigned int, hole);
-	return true;
-hole:
-	return false;
-#else
-	*mark = READ_ONCE((*page)->page_type);
-	return true;
-#endif
+	return pool_read_page_type(*page, mark);
 }
 
 static __always_inline bool pool_mark_is_ours(unsigned int mark)
@@ -372,11 +346,9 @@ static __always_inline void pool_might_alloc(gfp_t gfp)
 static __always_inline bool pool_head_slots(const struct pool_head *head, gfp_t gfp,
 					    struct pool_slot __percpu **slots)
 {
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 	/* Nothing tells the module of a write to /proc/PID/fail-nth. */
-	if (unlikely(READ_ONCE(current->fail_nth)))
+	if (unlikely(pool_task_may_fail()))
 		return false;
-#endif
 	if (likely(!(gfp & POOL_GFP_SLOW)))
 		*slots = READ_ONCE(head->slots);
 	else if (!(gfp & POOL_GFP_REFUSED))
@@ -478,19 +450,8 @@ static __always_inline bool pool_cache_try_free(struct pool_cache *cache, const 
 	return false;
 }
 
-/*
- * FORTIFY_SOURCE works with sizes known only at run time from 6.2 and GCC 12 on. Before that, a
- * bound has to be a constant, so no object may be larger than its class.
- */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && !defined(__CHECKER__) && \
-	(defined(CONFIG_CC_IS_CLANG) || CONFIG_GCC_VERSION >= 120000)
-#define POOL_DYNAMIC_BOUNDS	1
-#else
-#define POOL_DYNAMIC_BOUNDS	0
-#endif
-
 /* The compiler forgets a function's alloc_size once it inlines or clones it. */
-static noinline notrace __noclone __maybe_unused __realloc_size(2)
+static noinline notrace __noclone __maybe_unused __pool_sized_by(2)
 void *pool_declare_bound(void *ptr, size_t bound)
 {
 	OPTIMIZER_HIDE_VAR(ptr);
@@ -504,20 +465,16 @@ static __always_inline void *pool_bounded(void *ptr, size_t bound)
 
 	if (!IS_ENABLED(CONFIG_FORTIFY_SOURCE))
 		return ptr;
-#if POOL_DYNAMIC_BOUNDS
+	/* A constant has to allow for the padding of a pool with POOL_DMA. */
+	if (!POOL_DYNAMIC_BOUNDS)
+		return __builtin_constant_p(bound) && bound != SIZE_MAX ?
+		       pool_declare_bound(ptr, ALIGN(bound, POOL_DMA_ALIGN)) : ptr;
 	/*
 	 * The sum is @ptr either way, but GCC sees that only after it has worked out object sizes.
 	 * It then drops the call, unless something in the caller checks the bound.
 	 */
 	declared = pool_declare_bound(ptr, bound);
-	return declared +
-	       (-(long)(__builtin_dynamic_object_size(declared, 0) == bound) & (ptr - declared));
-#else
-	/* A constant has to allow for the padding of a pool with POOL_DMA. */
-	declared = __builtin_constant_p(bound) && bound != SIZE_MAX ?
-		   pool_declare_bound(ptr, ALIGN(bound, POOL_DMA_ALIGN)) : ptr;
-	return declared;
-#endif
+	return declared + (-(long)(pool_object_size(declared) == bound) & (ptr - declared));
 }
 
 /* The bound of @ptr, which the module has just returned for a request of @size bytes. */

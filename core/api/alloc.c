@@ -45,11 +45,7 @@ bool pool_alloc_is_nth(struct pool *pool)
 
 static bool inject_failure(struct pool *pool, size_t size)
 {
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	if (should_fail(&pool->fault, size))
-		return true;
-#endif
-	return pool_alloc_is_nth(pool);
+	return pool_fault_strikes(&pool->fault, size) || pool_alloc_is_nth(pool);
 }
 
 /* All that it takes in a plain pool. */

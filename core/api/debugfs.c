@@ -160,10 +160,9 @@ static const struct file_operations fail_nth_fops = {
 	.llseek = default_llseek,
 };
 
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
 static int probability_get(void *data, u64 *value)
 {
-	*value = READ_ONCE(((struct pool *)data)->fault.probability);
+	*value = pool_fault_probability(&((struct pool *)data)->fault);
 	return 0;
 }
 
@@ -171,7 +170,7 @@ static int probability_set(void *data, u64 value)
 {
 	struct pool *pool = data;
 
-	WRITE_ONCE(pool->fault.probability, value);
+	pool_fault_set_probability(&pool->fault, value);
 	pool_route_allocs(pool);
 	return 0;
 }
@@ -180,16 +179,11 @@ DEFINE_DEBUGFS_ATTRIBUTE(probability_fops, probability_get, probability_set, "%l
 /* The kernel's own file would not tell the pool when to leave the inline path. */
 static void add_fault_files(struct pool *pool, struct dentry *parent)
 {
-	struct dentry *dir = fault_create_debugfs_attr("fault", parent, &pool->fault);
+	struct dentry *dir = pool_fault_add_folder(&pool->fault, parent);
 
-	debugfs_lookup_and_remove("probability", dir);
-	debugfs_create_file_unsafe("probability", 0600, dir, pool, &probability_fops);
+	if (dir)
+		debugfs_create_file_unsafe("probability", 0600, dir, pool, &probability_fops);
 }
-#else
-static void add_fault_files(struct pool *pool, struct dentry *parent)
-{
-}
-#endif
 
 bool pool_debugfs_has(const char *name)
 {

@@ -81,11 +81,7 @@ static int init_parts(struct pool *pool, const char *name, const struct pool_con
 	pool_decay_init(&pool->reclaim);
 	pool_worker_init(&pool->reclaim);
 	pool_limit_set(&pool->reclaim, config->limit, config->soft_limit);
-
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	pool->fault = (struct fault_attr)FAULT_ATTR_INITIALIZER;
-	raw_spin_lock_init(&pool->fault.ratelimit_state.lock);
-#endif
+	pool_fault_init(&pool->fault);
 
 	if (pool_cpu_init(&pool->mags, &pool->heap, pool_slowpath_refill) ||
 	    (checked && (pool_track_init(&pool->heap) || pool_quarantine_init(&pool->mags))))

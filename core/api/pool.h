@@ -29,10 +29,10 @@
 #define _POOL_API_H
 
 #include "../../include/pool_copy.h"
+#include "../base/fault.h"
 #include "../magazine/cpu.h"
 #include "../reclaim/reclaim.h"
 
-#include <linux/fault-inject.h>
 #include <linux/kobject.h>
 
 enum pool_failure {
@@ -109,9 +109,7 @@ struct pool {
 	struct dentry *dir;
 	struct work_struct folder_work;
 	atomic_t fail_nth;
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	struct fault_attr fault;
-#endif
+	struct pool_fault fault;
 	struct pool_arena *arenas[];
 };
 

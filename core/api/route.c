@@ -14,11 +14,8 @@ static unsigned int tracers;
 
 static bool is_watched(struct pool *pool)
 {
-#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
-	if (READ_ONCE(pool->fault.probability))
-		return true;
-#endif
-	return READ_ONCE(tracers) || pool->heap.tracker || atomic_read(&pool->fail_nth);
+	return READ_ONCE(tracers) || pool->heap.tracker || atomic_read(&pool->fail_nth) ||
+	       pool_fault_probability(&pool->fault);
 }
 
 /* Points @head at @slots, which may be NULL, unless the pool is watched. */

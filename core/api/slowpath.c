@@ -18,7 +18,7 @@
 /* How many of the next larger classes an allocation near the limit may borrow from. */
 #define NEARBY_CLASSES	4
 
-struct request {
+struct errand {
 	struct pool *pool;
 	size_t size;
 	struct pool_class *class;
@@ -34,24 +34,24 @@ struct request {
 	struct pool_demand demand;
 };
 
-static unsigned int least_pages(const struct request *req)
+static unsigned int least_pages(const struct errand *req)
 {
 	return pool_size_min_pages(req->class->size);
 }
 
-static bool may_sleep(const struct request *req)
+static bool may_sleep(const struct errand *req)
 {
 	return gfpflags_allow_blocking(req->gfp);
 }
 
 /* The caller's own flags, less one that cannot be kept to without sleeping. */
-static gfp_t honoured(const struct request *req)
+static gfp_t honoured(const struct errand *req)
 {
 	return may_sleep(req) ? req->gfp : req->gfp & ~__GFP_NOFAIL;
 }
 
 /* Reclaims if the caller may, but kills nothing and leaves the reserves alone. */
-static gfp_t modest(const struct request *req)
+static gfp_t modest(const struct errand *req)
 {
 	gfp_t gfp = req->retrying ? req->gfp & ~__GFP_DIRECT_RECLAIM : req->gfp;
 
@@ -65,7 +65,7 @@ static gfp_t ready(gfp_t gfp)
 }
 
 /* From what @arena holds. @gfp is for the depot, if this is the class's first use there. */
-static bool take_with(struct request *req, struct pool_arena *arena, gfp_t gfp, enum pool_fit fit)
+static bool take_with(struct errand *req, struct pool_arena *arena, gfp_t gfp, enum pool_fit fit)
 {
 	struct pool_depot *depot = pool_depot_get(&req->pool->mags, arena, req->class, gfp);
 
@@ -79,23 +79,23 @@ static bool take_with(struct request *req, struct pool_arena *arena, gfp_t gfp, 
 	return req->block;
 }
 
-static bool take(struct request *req, struct pool_arena *arena, enum pool_fit fit)
+static bool take(struct errand *req, struct pool_arena *arena, enum pool_fit fit)
 {
 	return take_with(req, arena, ready(modest(req)), fit);
 }
 
-static struct pool_arena *local_arena(struct request *req)
+static struct pool_arena *local_arena(struct errand *req)
 {
 	return pool_heap_arena(&req->pool->heap, req->nid);
 }
 
-static struct pool_bin *local_bin(struct request *req)
+static struct pool_bin *local_bin(struct errand *req)
 {
 	return pool_class_bin(req->class, req->nid);
 }
 
 /* From whatever the pool holds on any node that the caller accepts. */
-static bool take_anywhere(struct request *req)
+static bool take_anywhere(struct errand *req)
 {
 	struct pool_arena *arena;
 
@@ -111,7 +111,7 @@ static bool take_anywhere(struct request *req)
 	return false;
 }
 
-static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned int run_pages,
+static bool take_new_chunk(struct errand *req, unsigned int nr_runs, unsigned int run_pages,
 			   gfp_t gfp)
 {
 	struct pool_arena *arena;
@@ -135,20 +135,20 @@ static bool take_new_chunk(struct request *req, unsigned int nr_runs, unsigned i
 	return taken;
 }
 
-static unsigned int best_pages(struct request *req)
+static unsigned int best_pages(struct errand *req)
 {
 	struct pool_bin *bin = local_bin(req);
 
 	return bin ? pool_bin_run_pages(bin) : least_pages(req);
 }
 
-static unsigned int runs_in_chunk(struct request *req, unsigned int run_pages)
+static unsigned int runs_in_chunk(struct errand *req, unsigned int run_pages)
 {
 	return run_pages == 1 ? pool_arena_chunk_pages(req->class) : 1;
 }
 
 /* Only the pages that the object cannot do without are asked for with all of @gfp. */
-static bool grow(struct request *req, gfp_t gfp)
+static bool grow(struct errand *req, gfp_t gfp)
 {
 	unsigned int least = least_pages(req), pages = best_pages(req);
 	unsigned int nr_runs = runs_in_chunk(req, pages);
@@ -165,7 +165,7 @@ static bool grow(struct request *req, gfp_t gfp)
 }
 
 /* Before the pool grows, what it holds and does not use is put to use, or given up. */
-static bool recycle_before_growing(struct request *req, bool near_limit)
+static bool recycle_before_growing(struct errand *req, bool near_limit)
 {
 	struct pool *pool = req->pool;
 	unsigned long need = best_pages(req);
@@ -184,13 +184,13 @@ static bool recycle_before_growing(struct request *req, bool near_limit)
 }
 
 /* From this CPU's magazines for @class, as they are. */
-static bool pop(struct request *req, struct pool_class *class)
+static bool pop(struct errand *req, struct pool_class *class)
 {
 	return pool_cpu_take(class, req->nid, &req->block);
 }
 
 /* From the class's free blocks alone. Most frees by a callback have gone to this CPU. */
-static bool take_free_block(struct request *req)
+static bool take_free_block(struct errand *req)
 {
 	struct pool_bin *bin = local_bin(req);
 
@@ -200,19 +200,19 @@ static bool take_free_block(struct request *req)
 	       take(req, bin->arena, POOL_NO_RUN);
 }
 
-static bool could_never_fit(struct request *req)
+static bool could_never_fit(struct errand *req)
 {
 	return least_pages(req) > pool_heap_limit(&req->pool->heap);
 }
 
 /* Could evicting help with the last failure? It is no cure for RAM that is free, but in pieces. */
-static bool may_evict(struct request *req)
+static bool may_evict(struct errand *req)
 {
 	return !could_never_fit(req) &&
 	       (req->at_limit || pool_oom_is_near(&req->pool->reclaim, least_pages(req)));
 }
 
-static void make_demand(struct request *req, bool for_system)
+static void make_demand(struct errand *req, bool for_system)
 {
 	req->demand.bytes = pool_headroom_eviction(&req->pool->reclaim, req->size, req->gfp);
 	req->demand.gfp = current_gfp_context(req->gfp) & ~(__GFP_NOFAIL | __GFP_ZERO);
@@ -220,7 +220,7 @@ static void make_demand(struct request *req, bool for_system)
 }
 
 /* The one small eviction. Returns whether it freed a block of this class. */
-static bool evict_a_little(struct request *req, bool for_system)
+static bool evict_a_little(struct errand *req, bool for_system)
 {
 	req->evicted = true;
 	make_demand(req, for_system);
@@ -229,7 +229,7 @@ static bool evict_a_little(struct request *req, bool for_system)
 }
 
 /* The size class @steps above the object's, if it may have a block of that, and its usable size. */
-static struct pool_class *lender(struct request *req, unsigned int steps)
+static struct pool_class *lender(struct errand *req, unsigned int steps)
 {
 	unsigned int number = req->class->id + steps;
 
@@ -246,7 +246,7 @@ static struct pool_class *lender(struct request *req, unsigned int steps)
  * With mixed sizes, a small eviction often misses the class that needs it, but not that class and
  * its neighbours too. Using their blocks spares the cost of moving pages between classes.
  */
-static bool borrow_nearby(struct request *req)
+static bool borrow_nearby(struct errand *req)
 {
 	struct pool_class *class;
 	unsigned int steps;
@@ -260,7 +260,7 @@ static bool borrow_nearby(struct request *req)
 }
 
 /* Near the limit, the headroom is touched only if an eviction does not help. */
-static bool take_without_pages(struct request *req)
+static bool take_without_pages(struct errand *req)
 {
 	struct pool_reclaim *reclaim = &req->pool->reclaim;
 	bool taken;
@@ -280,7 +280,7 @@ static bool take_without_pages(struct request *req)
 }
 
 /* The first node has no page to give. Unless the limit is why, leave it alone for a while. */
-static bool take_from_any_node(struct request *req, gfp_t gfp)
+static bool take_from_any_node(struct errand *req, gfp_t gfp)
 {
 	bool node_is_full = !req->at_limit;
 
@@ -291,7 +291,7 @@ static bool take_from_any_node(struct request *req, gfp_t gfp)
 	return true;
 }
 
-static bool take_cheaply(struct request *req)
+static bool take_cheaply(struct errand *req)
 {
 	bool near_limit = pool_headroom_is_near(&req->pool->reclaim, least_pages(req));
 	gfp_t gfp = modest(req);
@@ -310,7 +310,7 @@ static bool take_cheaply(struct request *req)
 }
 
 /* From the free blocks that the CPUs within @reach have cached, and the idle pages. */
-static bool recover_idle(struct request *req, enum pool_reach reach)
+static bool recover_idle(struct errand *req, enum pool_reach reach)
 {
 	struct pool *pool = req->pool;
 	bool thorough = reach != POOL_THIS_CPU;
@@ -327,7 +327,7 @@ static bool recover_idle(struct request *req, enum pool_reach reach)
 }
 
 /* From a run that was being left to empty. Not while the client is moving objects out of it. */
-static bool take_picked(struct request *req)
+static bool take_picked(struct errand *req)
 {
 	struct pool_bin *bin = local_bin(req);
 	unsigned int tries = may_sleep(req) ? UINT_MAX : 8;
@@ -341,7 +341,7 @@ static bool take_picked(struct request *req)
 	return false;
 }
 
-static bool borrow_from(struct request *req, struct pool_class *class)
+static bool borrow_from(struct errand *req, struct pool_class *class)
 {
 	struct pool_bin *bin;
 	int nid;
@@ -358,7 +358,7 @@ static bool borrow_from(struct request *req, struct pool_class *class)
 }
 
 /* SGI's last resort: a free block of a larger class. */
-static bool borrow(struct request *req)
+static bool borrow(struct errand *req)
 {
 	struct pool_class *class;
 	unsigned int steps;
@@ -371,13 +371,13 @@ static bool borrow(struct request *req)
 	return false;
 }
 
-static bool take_any_free(struct request *req)
+static bool take_any_free(struct errand *req)
 {
 	return take_free_block(req) || recover_idle(req, POOL_ALL_CPUS) || take_picked(req) ||
 	       borrow(req);
 }
 
-static bool take_by_compacting(struct request *req)
+static bool take_by_compacting(struct errand *req)
 {
 	struct pool_reclaim *reclaim = &req->pool->reclaim;
 
@@ -388,7 +388,7 @@ static bool take_by_compacting(struct request *req)
 }
 
 /* Is the demand that is being worked on still what stands in the way? */
-static bool demand_holds(struct request *req)
+static bool demand_holds(struct errand *req)
 {
 	return req->demand.for_system != req->at_limit && may_evict(req);
 }
@@ -396,14 +396,14 @@ static bool demand_holds(struct request *req)
 /* Ends the evictions once there is a block, or once more of them would be no use. */
 static bool retry(struct pool_demand *demand)
 {
-	struct request *req = container_of(demand, struct request, demand);
+	struct errand *req = container_of(demand, struct errand, demand);
 
 	return take_any_free(req) || !demand_holds(req) || take_by_compacting(req) ||
 	       !demand_holds(req);
 }
 
 /* All that the caller's flags allow, the OOM killer and the reserves included. */
-static bool insist(struct request *req)
+static bool insist(struct errand *req)
 {
 	gfp_t gfp = honoured(req);
 
@@ -418,7 +418,7 @@ static bool insist(struct request *req)
 }
 
 /* Does a bounded amount of work, and leaves the rest to the pool's worker. */
-static bool take_in_a_hurry(struct request *req)
+static bool take_in_a_hurry(struct errand *req)
 {
 	req->retrying = true;
 	if (take_picked(req) || recover_idle(req, may_sleep(req) ? POOL_ALL_CPUS : POOL_THIS_CPU) ||
@@ -437,7 +437,7 @@ static bool take_in_a_hurry(struct request *req)
 }
 
 /* Does all that can be done about the cause of the last failure: the limit, or the system. */
-static bool take_patiently(struct request *req)
+static bool take_patiently(struct errand *req)
 {
 	req->evicted = true;
 	req->retrying = !req->at_limit;
@@ -453,7 +453,7 @@ static bool take_patiently(struct request *req)
 }
 
 /* For when the limit, the cgroup or the kernel has no page to give cheaply. */
-static bool take_at_any_cost(struct request *req)
+static bool take_at_any_cost(struct errand *req)
 {
 	if (could_never_fit(req))
 		return insist(req);
@@ -464,7 +464,7 @@ static bool take_at_any_cost(struct request *req)
 	       (req->demand.for_system == req->at_limit && take_patiently(req)) || insist(req);
 }
 
-static noinline struct pool_class *new_class(struct request *req)
+static noinline struct pool_class *new_class(struct errand *req)
 {
 	struct pool_class *class;
 	struct pool_call call;
@@ -482,7 +482,7 @@ static noinline struct pool_class *new_class(struct request *req)
 void *pool_slowpath_alloc(struct pool *pool, struct pool_class *class, size_t size, gfp_t gfp,
 			  enum pool_failure *cause)
 {
-	struct request req = { .pool = pool, .size = size, .gfp = gfp };
+	struct errand req = { .pool = pool, .size = size, .gfp = gfp };
 
 	req.class = class ?: pool_heap_class(&pool->heap, pool_class_of(size)) ?: new_class(&req);
 	/* A pool that is watched has not tried its magazines yet. */
@@ -503,7 +503,7 @@ void *pool_slowpath_alloc(struct pool *pool, struct pool_class *class, size_t si
 /* Tops up this CPU's magazine for the size class with this @number, without sleeping. */
 static void preload(struct pool *pool, unsigned int number)
 {
-	struct request req = {
+	struct errand req = {
 		.pool = pool,
 		.size = pool_size_of_class[number],
 		.class = pool_class_get(&pool->heap, number, GFP_ATOMIC | __GFP_NOWARN),

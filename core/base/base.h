@@ -17,12 +17,6 @@
 
 #include "compat.h"
 
-#if IS_ENABLED(CONFIG_KUNIT)
-#define EXPORT_SYMBOL_FOR_POOL_TESTS(symbol)	EXPORT_SYMBOL_GPL(symbol)
-#else
-#define EXPORT_SYMBOL_FOR_POOL_TESTS(symbol)
-#endif
-
 #define POOL_NAME_MAX		63
 
 /**
@@ -132,6 +126,12 @@ extern struct workqueue_struct *pool_work_oom;
 int pool_work_init(void);
 void pool_work_exit(void);
 bool pool_work_is_isolated(unsigned int id);
+
+/* grace.c */
+unsigned long pool_grace_completed(void);
+unsigned long pool_grace_start(void);
+bool pool_grace_is_over(unsigned long cookie);
+void pool_grace_exit(void);
 
 /* defer.c */
 /* What an object's rcu_head holds meanwhile. Readers still use the rest of it. */

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What generic KASAN is told about a pool's memory. Without it these do nothing. */
+/* What generic KASAN and KMSAN are told about a pool's memory. Without them these do nothing. */
 #ifndef _POOL_SANITIZE_H
 #define _POOL_SANITIZE_H
 
 #include <linux/kasan.h>
+
+#ifdef POOL_LACKS_KMSAN
+static inline void kmsan_poison_memory(const void *start, size_t size, gfp_t gfp)
+{
+}
+#else
+#include <linux/kmsan-checks.h>
+#endif
 
 /* Shadow values, which decide what KASAN calls the fault. */
 #define POOL_SHADOW_OPEN	0x00
@@ -12,6 +20,10 @@
 #define POOL_SHADOW_GRANULE	8
 
 #ifdef CONFIG_KASAN_GENERIC
+#ifdef POOL_LACKS_KASAN_POISON
+#error "With KASAN, pool_alloc needs the kasan_poison() of Linux 5.13 or later"
+#endif
+
 /* Exported, but declared in no public header. */
 void kasan_poison(const void *addr, size_t size, u8 value, bool init);
 

@@ -10,7 +10,11 @@
 
 static inline int pool_stacks_init(void)
 {
-	return IS_ENABLED(CONFIG_STACKDEPOT) ? stack_depot_init() : 0;
+#if defined(CONFIG_STACKDEPOT) && !defined(POOL_LACKS_STACK_DEPOT_INIT)
+	return stack_depot_init();
+#else
+	return 0;
+#endif
 }
 
 /* Returns 0 if the depot has no room. */
@@ -28,8 +32,14 @@ static __always_inline depot_stack_handle_t pool_stack_save(void)
 
 static inline void pool_stack_print(depot_stack_handle_t stack)
 {
-	if (IS_ENABLED(CONFIG_STACKDEPOT))
-		stack_depot_print(stack);
+#if defined(CONFIG_STACKDEPOT) && defined(POOL_LACKS_STACK_DEPOT_PRINT)
+	unsigned long *frames;
+	unsigned int depth = stack_depot_fetch(stack, &frames);
+
+	stack_trace_print(frames, depth, 0);
+#elif defined(CONFIG_STACKDEPOT)
+	stack_depot_print(stack);
+#endif
 }
 
 #endif /* _POOL_STACK_H */

@@ -35,7 +35,7 @@ bool pool_work_is_isolated(unsigned int id)
 	bool isolated;
 
 	rcu_read_lock();
-	isolated = cpu_is_isolated(id) || !housekeeping_test_cpu(id, HK_TYPE_TICK);
+	isolated = cpu_is_isolated(id) || !housekeeping_cpu(id, HK_TYPE_TICK);
 	rcu_read_unlock();
 	return isolated;
 }

@@ -145,7 +145,8 @@ struct pool_arena {
  * @by_number: the size classes; each made on first use
  * @class_lock: covers changes to those two, and @nr_named
  * @nr_named: named classes
- * @fail_pages: lets a test make the page allocator fail
+ * @warned_uncharged: the log has said that some pages could not be charged to @memcg
+ * @fail_pages: lets a KUnit test make the page allocator fail
  * @held: pages, those being allocated included
  * @peak_held: the most that @held has been
  * @released: pages ever given back to the kernel
@@ -165,9 +166,8 @@ struct pool_heap {
 	struct pool_class *by_number[POOL_NR_CLASSES];
 	spinlock_t class_lock;	/* see above */
 	unsigned int nr_named;
-#if IS_ENABLED(CONFIG_KUNIT)
+	bool warned_uncharged;
 	bool (*fail_pages)(gfp_t gfp, unsigned int order);
-#endif
 
 	atomic_long_t held ____cacheline_aligned_in_smp;
 	atomic_long_t peak_held;

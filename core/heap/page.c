@@ -65,17 +65,27 @@ static void note_peak(struct pool_heap *heap)
 		;
 }
 
+/* Refusing the pages instead would starve a client that allocates only in interrupts. */
+static void warn_uncharged(struct pool_heap *heap)
+{
+	if (READ_ONCE(heap->warned_uncharged))
+		return;
+	WRITE_ONCE(heap->warned_uncharged, true);
+	pr_warn("%s: this kernel cannot charge pages taken in an interrupt or with softirqs off\n",
+		heap->base->name);
+}
+
 static struct page *ask_kernel(struct pool_heap *heap, int nid, unsigned int order, gfp_t gfp)
 {
 	struct mem_cgroup *callers;
 	struct page *page;
 
-#if IS_ENABLED(CONFIG_KUNIT)
-	if (heap->fail_pages && heap->fail_pages(gfp, order))
+	if (IS_ENABLED(CONFIG_KUNIT) && heap->fail_pages && heap->fail_pages(gfp, order))
 		return NULL;
-#endif
 	if (!(heap->base->flags & POOL_ACCOUNT))
 		return alloc_pages_node(nid, gfp, order);
+	if (unlikely(!pool_can_set_memcg()))
+		warn_uncharged(heap);
 
 	callers = set_active_memcg(heap->memcg);
 	page = alloc_pages_node(nid, gfp | __GFP_ACCOUNT, order);
@@ -151,6 +161,7 @@ void pool_page_disown(struct pool_heap *heap, struct pool_run *run)
 {
 	pool_page_check_refs(heap, run);
 	pool_run_label(run, 0, UINT_MAX);
+	pool_restore_page_type(&run->page);
 	page_ref_sub(&run->page, POOL_RUN_REFS - 1);
 }
 

@@ -18,7 +18,6 @@
 
 #include <linux/debug_locks.h>
 #include <linux/kmemleak.h>
-#include <linux/kmsan-checks.h>
 #include <linux/poison.h>
 
 #define MIN_REDZONE	16

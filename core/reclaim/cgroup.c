@@ -108,14 +108,12 @@ bool pool_cgroup_is_shrunk(struct pool_reclaim *reclaim, struct shrink_control *
 /* Would @pages more take the pool's cgroup, or one above it, past memory.max? */
 bool pool_cgroup_is_full(struct pool_reclaim *reclaim, unsigned int pages)
 {
-#ifdef CONFIG_MEMCG
 	struct mem_cgroup *memcg;
 
 	for (memcg = reclaim->heap->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
-		if (page_counter_read(&memcg->memory) + pages > READ_ONCE(memcg->memory.max))
+		if (pool_memcg_is_full(memcg, pages))
 			return true;
 	}
-#endif
 	return false;
 }
 

@@ -13,7 +13,6 @@
 #include "reclaim.h"
 
 #include <linux/cpuset.h>
-#include <linux/mempolicy.h>
 #include <linux/oom.h>
 
 #define OOM_POOLS_SHOWN		8
@@ -120,13 +119,9 @@ static DECLARE_WORK(worker, shrink_pools);
 /* The notifier runs in the task that is out of memory, which may be bound to some nodes. */
 static bool is_allowed(int nid)
 {
-#ifdef CONFIG_NUMA
-	struct mempolicy *policy = current->mempolicy;
+	const nodemask_t *bound = pool_bound_nodes();
 
-	if (policy && policy->mode == MPOL_BIND && !node_isset(nid, policy->nodes))
-		return false;
-#endif
-	return node_isset(nid, cpuset_current_mems_allowed);
+	return (!bound || node_isset(nid, *bound)) && node_isset(nid, cpuset_current_mems_allowed);
 }
 
 /*

@@ -301,10 +301,12 @@ void pool_pressure_exit(struct pool_reclaim *reclaim)
 
 int __init pool_pressure_module_init(void)
 {
-	module_shrinker = pool_shrinker_create(count_objects, scan_objects);
+	module_shrinker = shrinker_alloc(SHRINKER_NUMA_AWARE | SHRINKER_MEMCG_AWARE, "pool_alloc");
 	if (!module_shrinker)
 		return -ENOMEM;
-	return 0;
+	module_shrinker->count_objects = count_objects;
+	module_shrinker->scan_objects = scan_objects;
+	return pool_shrinker_register(module_shrinker, "pool_alloc");
 }
 
 void pool_pressure_module_exit(void)
