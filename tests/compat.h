@@ -5,6 +5,8 @@
 
 #include <linux/cpumask.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/kthread.h>
 #include <linux/swap.h>
 #include <linux/version.h>
 
@@ -19,6 +21,52 @@ static inline void compat_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup compat_hrtimer_setup
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+static inline struct task_struct *compat_kthread_run_on_cpu(int (*function)(void *), void *data,
+							    unsigned int cpu, const char *format)
+{
+	struct task_struct *task = kthread_create(function, data, format, cpu);
+
+	if (!IS_ERR(task)) {
+		kthread_bind(task, cpu);
+		wake_up_process(task);
+	}
+	return task;
+}
+
+static inline unsigned int compat_cpumask_nth(unsigned int n, const struct cpumask *mask)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, mask) {
+		if (!n--)
+			return cpu;
+	}
+	return nr_cpu_ids;
+}
+
+#define kthread_run_on_cpu compat_kthread_run_on_cpu
+#define cpumask_nth compat_cpumask_nth
+#endif
+
+/* 5.10's scheduler can pull a real-time task onto a CPU that is going offline, and strand it. */
+static inline void test_become_urgent(void)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
+	set_user_nice(current, MIN_NICE);
+#else
+	sched_set_fifo_low(current);
+#endif
+}
+
+#ifndef in_hardirq
+#define in_hardirq() in_irq()
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) { .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) }
 #endif
 
 /* The pages that shrinkers have credited to @state. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool at its limit, whose only free memory sits in the cache of another CPU. */
 #include "driver.h"
+#include "../compat.h"
 
 #include <linux/completion.h>
 #include <linux/kthread.h>

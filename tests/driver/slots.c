@@ -198,6 +198,12 @@ static long slot_kfree(void **slot, long a, long b)
 	return 0;
 }
 
+/* For a kernel where this kills the caller. Unlike a slot's verb, a scenario holds no lock. */
+static void kfree_new(unsigned long size)
+{
+	kfree(pool_alloc(subject_find(0)->pool, size, GFP_KERNEL));
+}
+
 static long slot_kfree_rcu(void **slot, long a, long b)
 {
 	struct deferred *object = *slot;
@@ -220,21 +226,21 @@ static long slot_vfree(void **slot, long a, long b)
 /* Takes @count blocks of @order from the page allocator, and writes over them. */
 static long slot_hoard_pages(void **slot, long count, long order)
 {
-	struct folio *folio;
+	struct page *page;
 
-	for (; count && (folio = folio_alloc(GFP_KERNEL, order)); count--) {
-		memset(folio_address(folio), 0xee, folio_size(folio));
-		list_add(&folio->lru, &hoard);
+	for (; count && (page = alloc_pages(GFP_KERNEL | __GFP_COMP, order)); count--) {
+		memset(page_address(page), 0xee, page_size(page));
+		list_add(&page->lru, &hoard);
 	}
 	return count ? -ENOMEM : 0;
 }
 
 static long slot_release_pages(void **slot, long a, long b)
 {
-	struct folio *folio, *next;
+	struct page *page, *next;
 
-	list_for_each_entry_safe(folio, next, &hoard, lru)
-		folio_put(folio);
+	list_for_each_entry_safe(page, next, &hoard, lru)
+		put_page(page);
 	INIT_LIST_HEAD(&hoard);
 	return 0;
 }
@@ -393,6 +399,7 @@ const struct verb slot_verbs[] = {
 	SLOT_VERB(page_offset), SLOT_VERB(aliases), SLOT_VERB(copy), SLOT_VERB(forget),
 	SLOT_VERB(flip), SLOT_VERB(adopt),
 	SLOT_VERB(evict_on_demand),
+	SCENARIO(kfree_new),
 	{}
 };
 

@@ -10,7 +10,7 @@
 . /driver/driver.sh
 
 # It stops an overrun with BUG(), which kills the writer.
-CAUGHT='detected buffer overflow|WARNING:.*fortify_report|BUG at lib/string_helpers|invalid opcode'
+CAUGHT='detected buffer overflow|WARNING:.*fortify_report|BUG at lib/string|invalid opcode'
 CALLS='kmalloc pool_alloc pool_zalloc pool_alloc_obj pool_realloc pool_memdup pool_cache_alloc'
 
 is_killed() {
@@ -26,8 +26,12 @@ done
 # Each death leaves the driver's file in use, so the modules stay loaded.
 put 0 /proc/sys/kernel/panic_on_oops
 for call in $CALLS; do
-	# 6.1 needs a constant bound. A cache has none, nor an object that pool_realloc() leaves in place.
-	case "$KERNEL $call" in "6.1 pool_realloc" | "6.1 pool_cache_alloc") continue ;; esac
+	case $KERNEL:$call in
+	# These need a constant bound. A cache has none, nor an object that pool_realloc() leaves in place.
+	5.10:pool_realloc | 5.10:pool_cache_alloc | 6.1:pool_realloc | 6.1:pool_cache_alloc) continue ;;
+	# There, kmalloc() itself has no bound.
+	5.10:kmalloc) continue ;;
+	esac
 	reports "$call: 32 bytes are stopped" "$CAUGHT" is_killed "copy_into_$call" 32
 	check "as an overflow" grep -q 'detected buffer overflow' /tmp/report
 done

@@ -20,7 +20,7 @@ moved() {
 }
 
 # Pages on the kernel's per-CPU lists count as neither free nor used.
-put 1000 /proc/sys/vm/percpu_pagelist_high_fraction
+put 1000 /proc/sys/vm/percpu_pagelist_*fraction
 load
 bulk=$(of_ram 40)
 put 1 /proc/sys/vm/stat_refresh

@@ -143,7 +143,7 @@ static int preempter_thread(void *data)
 	struct actor *actor = data;
 	ktime_t start, due = ktime_get();
 
-	sched_set_fifo_low(current);
+	test_become_urgent();
 	while (!kthread_should_stop()) {
 		if (!actor_enter(actor)) {
 			schedule_timeout_interruptible(1);
