@@ -10,7 +10,7 @@ apart := $(filter-out $(CURDIR),$(output))
 kbuild = $(MAKE) -C $(kdir) M=$(CURDIR) MO=$(apart) $(call kernel_toolchain,$(kdir))
 
 .PHONY: modules headers install clean help demo shell test test-all test-slow test-builds \
-	kunit lint model torture coverage faults bench pooltop deb
+	slab-calls kunit lint model torture coverage faults bench pooltop deb
 
 modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel, MO= the output folder)
 	+$(kbuild) modules
@@ -37,6 +37,9 @@ install: modules	## Install it, and what clients build against
 clean:			## Remove what was built in this folder, or in MO=
 	+$(if $(wildcard $(kdir)/Makefile),$(kbuild) clean)
 	$(MAKE) -C tools/pooltop clean
+
+slab-calls:		## List the slab calls that need a look in a built module (KO=its path)
+	@client/slab-calls '$(subst ','\'',$(KO))'
 
 help:			## Show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the module's files in debugfs, and says why when it cannot. */
+/*
+ * Reads the allocator's files in debugfs, and says why when it cannot. pool_alloc.ko has the folder
+ * pool_alloc. A copy that is embedded in MODULE has pool_alloc_MODULE, and we call its pools
+ * MODULE/POOL.
+ */
+#include <dirent.h>
 #include <err.h>
 #include <errno.h>
+#include <glob.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +17,7 @@
 #include "pooltop.h"
 
 #define MAX_COLUMNS 64
+#define EMBEDDED "pool_alloc_"
 
 /* Returns where debugfs is mounted, or NULL. */
 static const char *find_debugfs(void)
@@ -31,9 +38,18 @@ static const char *find_debugfs(void)
 	return *path ? path : NULL;
 }
 
+static bool is_loaded(void)
+{
+	glob_t found;
+	bool loaded = !glob("/sys/kernel/pool_alloc*", 0, NULL, &found);
+
+	globfree(&found);
+	return loaded || !access("/sys/module/pool_alloc", F_OK);
+}
+
 void explain_and_exit(int error)
 {
-	if (access("/sys/module/pool_alloc", F_OK))
+	if (!is_loaded())
 		errx(EXIT_FAILURE, "the pool_alloc module is not loaded; try: modprobe pool_alloc");
 	if (!find_debugfs())
 		errx(EXIT_FAILURE,
@@ -82,8 +98,11 @@ static int parse_row(char *line, const enum field *columns, size_t count, struct
 	return 0;
 }
 
-/* Adds a file's rows to @table. Returns 0 or a negative errno. "stats" alone has no header. */
-static int read_table(struct table *table, const char *folder, const char *name)
+/*
+ * Adds the rows of a pool's file to @table, or with "." or "MODULE/." for @pool, of the allocator's
+ * own. Returns 0 or a negative errno. "stats" alone has no header.
+ */
+static int read_table(struct table *table, const char *pool, const char *name)
 {
 	enum field columns[MAX_COLUMNS] = { NAME, VALUE };
 	size_t count = strcmp(name, "stats") ? 0 : 2, size = 0;
@@ -93,8 +112,8 @@ static int read_table(struct table *table, const char *folder, const char *name)
 
 	if (!find_debugfs())
 		return -ENOENT;
-	if (snprintf(path, sizeof(path), "%s/pool_alloc/%s/%s", find_debugfs(), folder, name) >=
-	    (int)sizeof(path))
+	if (snprintf(path, sizeof(path), "%s/%s%s/%s", find_debugfs(),
+		     strchr(pool, '/') ? EMBEDDED : "pool_alloc/", pool, name) >= (int)sizeof(path))
 		return -ENAMETOOLONG;
 	file = fopen(path, "r");
 	if (!file)
@@ -118,12 +137,67 @@ static int read_table(struct table *table, const char *folder, const char *name)
 	return error;
 }
 
-static bool is_wanted(const char *name, char **names)
+/* A name with no module in it stands for that pool in any. */
+static bool is_called(const struct row *pool, const char *name)
+{
+	const char *slash = strchr(pool->name, '/');
+
+	return !strcmp(pool->name, name) || (slash && !strcmp(slash + 1, name));
+}
+
+static bool is_wanted(const struct row *pool, char **names)
 {
 	for (char **wanted = names; *wanted; wanted++)
-		if (!strcmp(*wanted, name))
+		if (is_called(pool, *wanted))
 			return true;
 	return !*names;
+}
+
+/* Adds the pools of the copy that is embedded in @module, or of pool_alloc.ko if that is "". */
+static int read_copy(struct table *pools, const char *module)
+{
+	const char *slash = *module ? "/" : "";
+	char folder[NAME_MAX + sizeof("/.")];
+	struct table own = {};
+	int error;
+
+	snprintf(folder, sizeof(folder), "%s%s.", module, slash);
+	error = read_table(&own, folder, "pools");
+	for (size_t i = 0; i < own.count; i++) {
+		struct row *row = add_row(pools);
+
+		/* The kernel's limits on both names are lower. */
+		snprintf(row->name, sizeof(row->name), "%.100s%s%.100s", module, slash,
+			 own.rows[i].name);
+		memcpy(row->value, own.rows[i].value, sizeof(row->value));
+		memcpy(row->known, own.rows[i].known, sizeof(row->known));
+	}
+	free_table(&own);
+	return error;
+}
+
+/* Returns -ENOENT if no copy is loaded. One that goes while we read is no error. */
+static int read_copies(struct table *pools)
+{
+	DIR *debugfs = find_debugfs() ? opendir(find_debugfs()) : NULL;
+	struct dirent *entry;
+	int result, error;
+
+	if (!debugfs)
+		return find_debugfs() ? -errno : -ENOENT;
+	pools->time = now();
+	result = read_copy(pools, "");
+	while ((!result || result == -ENOENT) && (entry = readdir(debugfs))) {
+		if (strncmp(entry->d_name, EMBEDDED, strlen(EMBEDDED)))
+			continue;
+		error = read_copy(pools, entry->d_name + strlen(EMBEDDED));
+		if (error != -ENOENT && error != -ENOTDIR && error != -EIO)
+			result = error;
+	}
+	closedir(debugfs);
+	if (result)
+		free_table(pools);
+	return result;
 }
 
 /* Reads the pools in @names, or all when that list is empty. Returns 0 or a negative errno. */
@@ -133,11 +207,11 @@ int read_pools(struct table *pools, char **names)
 	int error;
 
 	*pools = (struct table){};
-	error = read_table(pools, ".", "pools");
+	error = read_copies(pools);
 	if (error)
 		return error;
 	for (size_t i = 0; i < pools->count; i++)
-		if (is_wanted(pools->rows[i].name, names))
+		if (is_wanted(&pools->rows[i], names))
 			pools->rows[kept++] = pools->rows[i];
 	pools->count = kept;
 	return 0;

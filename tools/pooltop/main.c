@@ -142,15 +142,17 @@ static void take_sample(struct table *pools, const struct options *options)
 
 static void check_names(const struct options *options)
 {
-	struct table pools;
-	int error = read_pools(&pools, options->pools);
+	for (char **name = options->pools; *name; name++) {
+		char *alone[] = { *name, NULL };
+		struct table pools;
+		int error = read_pools(&pools, alone);
 
-	if (error)
-		explain_and_exit(error);
-	for (char **name = options->pools; *name; name++)
-		if (!find_row(&pools, *name))
+		if (error)
+			explain_and_exit(error);
+		if (!pools.count)
 			errx(EXIT_FAILURE, "no pool is called '%s'", printable(*name));
-	free_table(&pools);
+		free_table(&pools);
+	}
 }
 
 static void measure(struct table *pools, const struct options *options)
