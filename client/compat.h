@@ -3,8 +3,8 @@
  * How slab's functions differ between kernels, as features.mk finds. For one that the kernel lacks,
  * this gives a declaration and a stand-in for the real one, so its wrapper compiles and is unused.
  */
-#ifndef _POOL_CLIENT_COMPAT_H
-#define _POOL_CLIENT_COMPAT_H
+#ifndef _POOL_REDIRECT_COMPAT_H
+#define _POOL_REDIRECT_COMPAT_H
 
 #include <linux/slab.h>
 
@@ -87,4 +87,4 @@ void kfree_call_rcu_nolock(struct kvfree_rcu_head *head, void *ptr);
 #define __real_kvfree_call_rcu(...)		((void)0)
 #endif
 
-#endif /* _POOL_CLIENT_COMPAT_H */
+#endif /* _POOL_REDIRECT_COMPAT_H */
