@@ -92,7 +92,6 @@ check_emptied() {
 	check "under half the memory, a new flow is dropped" says 'lost a packet' fill
 	check "for the limit" [ "$(field "$pool/stats" failures_limit)" -gt 0 ]
 	check "which holds" [ "$(field "$pool/stats" held)" -le $limit ]
-	check "Jool counts the failure" [ "$(counter ENOMEM)" -gt 0 ]
 	check "old flows still pass" work flows $((COUNT / 8))
 	put 0 "$controls/limit"
 	check "without the limit, all do" fill

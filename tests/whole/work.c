@@ -40,7 +40,9 @@ static void gauge(const char *label)
 	/* It makes the counts of pages exact. It also sleeps, which books this task's time. */
 	must(write(fd, "1", 1));
 	close(fd);
-	kib = number_after("/proc/meminfo", "\nSlab:", 0) +
+	/* Slab alone would miss a pool's idle pages, which only KReclaimable counts. */
+	kib = number_after("/proc/meminfo", "\nSUnreclaim:", 0) +
+	      number_after("/proc/meminfo", "\nKReclaimable:", 0) +
 	      number_after("/proc/meminfo", "\nPercpu:", 0) +
 	      number_after("/proc/meminfo", "\nKernelStack:", 0);
 
