@@ -96,14 +96,29 @@ static int notify_memory(struct notifier_block *notifier, unsigned long action, 
 
 static struct notifier_block memory_notifier = { .notifier_call = notify_memory };
 
+/* Returns the hotplug state, or an error. */
+static int __init watch_cpus(void)
+{
+	unsigned int id;
+	int state;
+
+	cpus_read_lock();
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, POOL_COPY_NAME ":dead",
+						     cpu_prepare, cpu_dead);
+	/* Older kernels skip these calls for this kind of state, even if asked to make them. */
+	for_each_online_cpu(id)
+		cpu_prepare(id);
+	cpus_read_unlock();
+	return state;
+}
+
 int __init pool_hotplug_init(void)
 {
 	int state;
 
 	register_memory_notifier(&memory_notifier);
 	pool_page_cover_memory();
-	state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, POOL_COPY_NAME ":dead", cpu_prepare,
-				  cpu_dead);
+	state = watch_cpus();
 	if (state < 0) {
 		pr_err("the kernel has no CPU hotplug state left for " POOL_COPY_NAME "\n");
 		unregister_memory_notifier(&memory_notifier);
