@@ -53,7 +53,7 @@ measure_delays() {
 }
 
 # Keeps the page allocator's own batches, which it frees under a lock, short.
-put 1000 /proc/sys/vm/percpu_pagelist_high_fraction
+put 1000 /proc/sys/vm/percpu_pagelist_*fraction
 load
 sleep 5
 shrink

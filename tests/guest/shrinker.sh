@@ -11,7 +11,7 @@
 . /driver/driver.sh
 
 # Or kswapd would go on for reasons of its own, long after the demand is met.
-put 1000 /proc/sys/vm/percpu_pagelist_high_fraction
+put 1000 /proc/sys/vm/percpu_pagelist_*fraction
 put 0 /proc/sys/vm/watermark_boost_factor
 load
 

@@ -30,6 +30,11 @@ pointers() {
 	sed -n "s/.* $1: .* ptr=\([^ ]*\) .*/\1/p" /tmp/trace | sort -u
 }
 
+# 5.10 always hashes them.
+hash_pointers() {
+	[ "$KERNEL" = 5.10 ] || put "$1" $TRACING/options/hash-ptr
+}
+
 cycle() {
 	drive grow "$1" "$2"
 	drive free_all
@@ -52,13 +57,13 @@ check "and nothing else" traced 10 .
 record pool_free cycle 40 10
 check "so are frees" traced 10 'pool_free: pool=traced ptr=.* site=.*\[pool_driver\]'
 
-put 0 $TRACING/options/hash-ptr
+hash_pointers 0
 for size in 40 4096 20000; do
 	record . cycle $size 20
 	check "20 objects of $size bytes are 20 pointers" [ "$(pointers pool_alloc | wc -l)" = 20 ]
 	check "and the same are freed" [ "$(pointers pool_alloc)" = "$(pointers pool_free)" ]
 done
-put 1 $TRACING/options/hash-ptr
+hash_pointers 1
 
 named_cycle() {
 	drive cache_alloc 0-9
