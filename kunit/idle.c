@@ -3,6 +3,9 @@
 
 #include "fixture.h"
 
+#include <linux/delay.h>
+#include <linux/hash.h>
+
 static unsigned long count(struct pool *pool)
 {
 	struct shrink_control sc = { .gfp_mask = GFP_KERNEL, .nid = numa_mem_id() };
@@ -207,6 +210,49 @@ static void a_page_that_is_taken_back_counts_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(pool).held, 0);
 }
 
+/* Frees in the order of a hash table, so that no run is empty until near the end. */
+static void fill_and_free(struct kunit *test, struct pool *pool, size_t size, size_t bytes)
+{
+	struct pile piles[43] = {};
+	size_t i;
+
+	for (i = 0; i < bytes / size; i++)
+		pile_push(&piles[hash_32(i, 16) % ARRAY_SIZE(piles)], must_alloc(test, pool, size));
+	for (i = 0; i < ARRAY_SIZE(piles); i++)
+		pile_free(&piles[i], SIZE_MAX);
+}
+
+static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
+{
+	size_t size;
+
+	for (size = 24; size < SZ_32K; size *= 5) {
+		size_t left = 32 * PAGE_SIZE + 8 * size;
+		struct pool *pool = new_pool(test, 0);
+
+		fill_and_free(test, pool, size, SZ_8M);
+		KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
+		/* Nor does the pool learn to keep them from a refill that comes much later. */
+		msleep(150);
+		fill_and_free(test, pool, size, SZ_8M);
+		KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
+		destroy_pool(test, pool);
+	}
+}
+
+static void a_working_set_keeps_its_pages(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	unsigned int cycle;
+	long released;
+
+	for (cycle = 0; cycle < 8; cycle++) {
+		released = atomic_long_read(&pool->heap.released);
+		fill_and_free(test, pool, 512, SZ_4M);
+	}
+	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->heap.released), released);
+}
+
 static void decay_spares_a_magazine_in_use(struct kunit *test)
 {
 	struct pool *pool = new_idle_pool(test);
@@ -335,6 +381,8 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(a_cache_that_took_pages_back_still_averts_a_kill),
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
+	KUNIT_CASE(a_mass_delete_returns_its_pages_at_once),
+	KUNIT_CASE(a_working_set_keeps_its_pages),
 	KUNIT_CASE(decay_spares_a_magazine_in_use),
 	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),
 	KUNIT_CASE(the_count_of_allocations_passes_32_bits),

@@ -215,8 +215,10 @@ static void idle_pages_serve_any_class_and_length(struct kunit *test)
 	struct pool *pool = new_pool(test, 0);
 	struct pile pile = {};
 
+	/* Unlike frees, this leaves all the pages idle. */
 	pile_fill(&pile, pool, PAGE_SIZE, 1024, GFP_KERNEL);
-	pile_free(&pile, SIZE_MAX);
+	pool_reset(pool);
+	pile = (struct pile){};
 	pile_fill(&pile, pool, 64, 512 * PAGE_SIZE / 64, GFP_KERNEL);
 	pile_free(&pile, SIZE_MAX);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&pool->heap.released), 0);

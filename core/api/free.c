@@ -18,7 +18,7 @@ static bool is_marked_large(const struct pool_place *place)
 bool pool_free_find_block(const void *ptr, struct pool_place *place)
 {
 	if (unlikely(!pool_place_find(ptr, place))) {
-		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed long ago",
+		pool_report(NULL, "foreign pointer", "%p is not from a pool, or was freed already",
 			    ptr);
 		return false;
 	}
@@ -90,8 +90,10 @@ void pool_free_block(const struct pool_place *place, void *block)
 		pool_quarantine_free(&pool->mags, place, block);
 	else
 		pushed = pool_cpu_free(place, block);
-	if (!pushed)
+	if (!pushed) {
+		pool_arena_spill(pool_place_bin(place)->arena, pool_place_size(place));
 		pool_decay_soon(&pool->reclaim);
+	}
 	if (unlikely(pool_is_dead(&pool->base)))
 		pool_life_survivor_freed();
 	rcu_read_unlock();

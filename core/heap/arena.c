@@ -5,6 +5,10 @@
  * Runs of one page are cut from the newest chunk, by moving start_free toward end_free as in
  * SGI's chunk_alloc(). A longer run is a chunk by itself. A run that empties waits on the list
  * for its length, where any class can find it. Every idle page is labelled as such.
+ *
+ * Frees leave only a few pages idle, plus a quota. The quota rises by the pages that are fetched
+ * back soon after frees gave them up, and falls by those that sit unused. So a working set that
+ * comes and goes keeps its pages, while a mass delete returns them at once, as slab does.
  */
 
 #include "heap.h"
@@ -16,6 +20,11 @@
 #define RELEASE_STEP		32UL
 /* MemAvailable follows in steps of this many pages. */
 #define SHOWN_STEP		32
+/* The few: a chunk's remainder and as much again, or the pages of this many blocks. */
+#define FEW_PAGES		(2 * POOL_CHUNK_PAGES)
+#define FEW_BLOCKS		4
+/* The most that one free gives to the kernel: twice a full magazine. */
+#define SPILL_PAGES		PFN_UP(SZ_1M)
 
 static struct pool_arena *get_arena(struct pool_heap *heap, unsigned int id, gfp_t gfp)
 {
@@ -219,6 +228,8 @@ struct pool_arena *pool_arena_grow(struct pool_heap *heap, int nid, unsigned int
 	else
 		push_idle(arena, pool_run_of(chunk));
 	count_idle(arena, nr_runs * run_pages);
+	WRITE_ONCE(arena->quota,
+		   arena->quota + pool_spill_missed(&arena->spilled, nr_runs * run_pages));
 	unlock_arena(arena, &flags);
 	return arena;
 }
@@ -268,6 +279,32 @@ unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, b
 	return released;
 }
 
+/* Blocks of @size have been freed. Gives the kernel what is idle past the quota and the headroom. */
+void pool_arena_spill(struct pool_arena *arena, unsigned int size)
+{
+	unsigned long keep = READ_ONCE(arena->quota) + 2 * pool_heap_headroom(arena->heap);
+	unsigned long few = max(FEW_PAGES, FEW_BLOCKS * PFN_UP(size));
+	unsigned long pages = pool_excess(READ_ONCE(arena->nr_idle), keep), flags;
+
+	if (likely(pages <= few))
+		return;
+	/* Down to half of the few, so that the locks are taken once for several pages. */
+	pages = pool_arena_release(arena, min(pages - few / 2, SPILL_PAGES), false);
+	lock_arena(arena, &flags);
+	pool_spill_add(&arena->spilled, pages);
+	unlock_arena(arena, &flags);
+}
+
+/* The pages that are idle now are expected to be used again. */
+void pool_arena_keep_idle(struct pool_arena *arena)
+{
+	unsigned long flags;
+
+	lock_arena(arena, &flags);
+	WRITE_ONCE(arena->quota, max(arena->quota, arena->nr_idle));
+	unlock_arena(arena, &flags);
+}
+
 /* How many pages have been idle all the time since the last call. */
 unsigned long pool_arena_unused(struct pool_arena *arena)
 {
@@ -276,6 +313,7 @@ unsigned long pool_arena_unused(struct pool_arena *arena)
 	lock_arena(arena, &flags);
 	unused = arena->idle_low;
 	arena->idle_low = arena->nr_idle;
+	WRITE_ONCE(arena->quota, pool_excess(arena->quota, unused));
 	unlock_arena(arena, &flags);
 	return unused;
 }

@@ -383,6 +383,7 @@ void pool_bin_reset(struct pool_bin *bin)
 		pool_bin_unlock(bin, &flags);
 		cond_resched();
 	} while (left);
+	pool_arena_keep_idle(bin->arena);
 }
 
 /* Tells the leaks that were passed to kfree() from the others. The pool is being destroyed. */

@@ -15,6 +15,7 @@
 #define _POOL_HEAP_H
 
 #include "../base/base.h"
+#include "../base/spill.h"
 #include "run.h"
 
 /* Larger chunks would be costly orders, and leave more of a small pool unused. */
@@ -112,6 +113,8 @@ struct pool_bin {
  * @nr_idle: pages in the chunk and in those runs
  * @idle_low: the lowest @nr_idle since the last decay
  * @idle_shown: how much of @nr_idle MemAvailable knows of
+ * @quota: how many more than a few idle pages a free leaves here; see arena.c
+ * @spilled: pages that frees gave to the kernel
  * @locks: times that @lock was taken
  */
 struct pool_arena {
@@ -128,6 +131,8 @@ struct pool_arena {
 	unsigned long nr_idle;
 	unsigned long idle_low;
 	unsigned long idle_shown;
+	unsigned long quota;
+	struct pool_spill spilled;
 	u64 locks;
 };
 
@@ -422,6 +427,8 @@ struct pool_run *pool_arena_get_run(struct pool_arena *arena, struct pool_class 
 				    unsigned int least, unsigned int pages);
 void pool_arena_put_runs(struct pool_arena *arena, struct hlist_head *runs);
 unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, bool may_sleep);
+void pool_arena_spill(struct pool_arena *arena, unsigned int size);
+void pool_arena_keep_idle(struct pool_arena *arena);
 unsigned long pool_arena_unused(struct pool_arena *arena);
 unsigned long pool_arena_idle_pages(struct pool_heap *heap, int nid);
 

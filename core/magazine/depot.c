@@ -102,6 +102,14 @@ struct pool_magazine *pool_depot_refill(struct pool_depot *depot, struct pool_ma
 	return mag;
 }
 
+static void spill(struct pool_depot *depot, struct pool_magazine *mag)
+{
+	unsigned int blocks = mag->count;
+
+	pool_magazine_empty(depot, mag);
+	pool_sizing_spilled(depot, blocks);
+}
+
 /* Exchanges a magazine with blocks in it for an empty one, or for NULL if there is none. */
 struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_magazine *mag)
 {
@@ -112,8 +120,12 @@ struct pool_magazine *pool_depot_spill(struct pool_depot *depot, struct pool_mag
 		deposit(depot, mag);
 		mag = pop(&depot->empty);
 	} else {
-		pool_sizing_spilled(depot, mag->count);
-		pool_magazine_empty(depot, mag);
+		spill(depot, mag);
+		/* The depot's blocks would pin their runs until decay. */
+		if (depot->full && pool_sizing_is_draining(depot)) {
+			push(&depot->empty, withdraw(depot));
+			spill(depot, depot->empty);
+		}
 	}
 	pool_bin_unlock(&depot->bin, &flags);
 	return mag;

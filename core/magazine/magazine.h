@@ -49,13 +49,15 @@ struct pool_magazine {
 /**
  * struct pool_sizing - how much one class in one arena may keep
  * @quota: blocks; see sizing.c
- * @spilled: blocks that went back to their runs for lack of room, and were not yet missed
  * @capacity: what its magazines should hold, as last worked out
+ * @drained: blocks that went back to their runs since any was last fetched
+ * @spilled: the same, less those that were fetched
  */
 struct pool_sizing {
 	unsigned int quota;
-	unsigned int spilled;
 	unsigned int capacity;
+	unsigned long drained;
+	struct pool_spill spilled;
 };
 
 /**
@@ -183,6 +185,7 @@ bool pool_sizing_may_add(struct pool_magazines *mags, size_t bytes);
 unsigned int pool_sizing_capacity(struct pool_depot *depot);
 unsigned int pool_sizing_needed(struct pool_depot *depot);
 bool pool_sizing_depot_has_room(struct pool_depot *depot);
+bool pool_sizing_is_draining(struct pool_depot *depot);
 void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks);

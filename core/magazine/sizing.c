@@ -4,8 +4,9 @@
  *
  * Each class in each arena has one number, its quota of blocks. It starts at one SGI refill.
  *
- *   - It rises by the blocks that are fetched back from the runs after being spilled to them.
+ *   - It rises by the blocks that are fetched back from the runs soon after being spilled to them.
  *   - It falls by the blocks that sit unused, at each decay and before the pool grows.
+ *   - In a mass delete it falls with the blocks that are left, since each cached one pins a run.
  *
  * A magazine holds the quota, up to a ceiling, and the depot holds the rest. Memory that is freed
  * once and for all thus goes straight to its runs, while a working set stays in magazines.
@@ -33,6 +34,9 @@
 /* A few blocks are in use all the same if each has been allocated this often since the last. */
 #define IN_USE_AFTER		2
 #define FEW_BYTES		SZ_16K
+/* A mass delete frees at least this much, and its quota is this share of what is left. */
+#define MASS_BYTES		SZ_256K
+#define DRAINING_SHARE		32
 
 /* @limit is the lower of the pool's limits, in bytes, or 0. */
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
@@ -139,26 +143,40 @@ static void set_quota(struct pool_depot *depot, unsigned int quota)
 	pool_sizing_capacity(depot);
 }
 
+/* Is this a mass delete: has most of the class been freed, with no refill between? */
+bool pool_sizing_is_draining(struct pool_depot *depot)
+{
+	unsigned long drained = depot->sizing.drained;
+
+	return drained > depot->bin.nr_out && drained * depot->bin.size > MASS_BYTES;
+}
+
 /* @blocks went back to their runs, for lack of room here. */
 void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks)
 {
+	unsigned long share = depot->bin.nr_out / DRAINING_SHARE;
+
 	lockdep_assert_held(&depot->bin.lock);
-	depot->sizing.spilled = min_t(unsigned int, depot->sizing.spilled + blocks, MAX_QUOTA);
+	pool_spill_add(&depot->sizing.spilled, blocks);
+	depot->sizing.drained += blocks;
+	if (pool_sizing_is_draining(depot) && share < depot->sizing.quota) {
+		/* In halves, because each change costs a new magazine. */
+		WRITE_ONCE(depot->sizing.quota, rounddown_pow_of_two(share ?: 1));
+		pool_sizing_capacity(depot);
+	}
 }
 
 /* @blocks had to come from the runs. If they had been spilled, more room would have saved that. */
 void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks)
 {
-	unsigned int missed = min(blocks, depot->sizing.spilled);
-
-	depot->sizing.spilled -= missed;
-	set_quota(depot, depot->sizing.quota + missed);
+	depot->sizing.drained = 0;
+	set_quota(depot, depot->sizing.quota + pool_spill_missed(&depot->sizing.spilled, blocks));
 }
 
 /* @blocks sat here unused. What was spilled long ago says as little about the future. */
 void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks)
 {
-	depot->sizing.spilled /= 2;
+	depot->sizing.spilled.count /= 2;
 	set_quota(depot, pool_excess(depot->sizing.quota, blocks));
 }
 
@@ -168,7 +186,9 @@ void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks)
  */
 unsigned int pool_sizing_needed(struct pool_depot *depot)
 {
-	return max_t(unsigned long, depot->sizing.spilled + 1, depot->bin.nr_out / 16);
+	unsigned long spilled = pool_spill_recent(&depot->sizing.spilled);
+
+	return min_t(unsigned long, max(spilled + 1, depot->bin.nr_out / 16), MAX_QUOTA);
 }
 
 /* May the depot take one more full magazine? */
