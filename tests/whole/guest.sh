@@ -39,7 +39,7 @@ none_live() {
 
 # test_side SIDE DEBUG
 test_side() {
-	echo "# $SUBJECT, $1, debug=$2"
+	echo "$SUBJECT, $1, debug=$2"
 	dmesg -c >/dev/null
 	load "$@"
 	check "the pool has its controls" [ -e "$controls/limit" ]

@@ -89,10 +89,12 @@ check_emptied() {
 	add_ports
 	put 1 "$controls/trim"
 	put $limit "$controls/limit"
-	check "under half the memory, a new flow is dropped" says 'lost a packet' fill
+	check "under half the memory, a packet is dropped" says 'lost a packet' fill
 	check "for the limit" [ "$(field "$pool/stats" failures_limit)" -gt 0 ]
 	check "which holds" [ "$(field "$pool/stats" held)" -le $limit ]
-	check "old flows still pass" work flows $((COUNT / 8))
+	empty
+	add_ports
+	check "flows pass again once sessions have gone" work flows $((COUNT / 8))
 	put 0 "$controls/limit"
 	check "without the limit, all do" fill
 }

@@ -42,7 +42,7 @@ check_filled() {
 	check "the inode cache stays on slab" logged 'xfs_inode\b.*stays on slab'
 	check "and is not in the pool" [ -z "$(live xfs_inode)" ]
 	check "the pool has each inode's log item" [ "$(live xfs_ili)" -ge "$COUNT" ]
-	for cache in xfs_buf xfs_buf_item xfs_trans xfs_log_ticket xfs_da_state xfs_bnobt_cur; do
+	for cache in xfs_buf xfs_buf_item xfs_trans xfs_log_ticket xfs_icr xfs_bnobt_cur; do
 		check "$cache comes from the pool" [ "$(cell "$pool/caches" $cache allocs)" -gt 0 ]
 	done
 }
