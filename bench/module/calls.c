@@ -71,6 +71,10 @@ ALLOCATOR(copy_bytes, pool_memdup(heap->pool, text, size, GFP_KERNEL),
 	  kmemdup(text, size, GFP_KERNEL))
 ALLOCATOR(copy_string, pool_strdup(heap->pool, string_of(size), GFP_KERNEL),
 	  kstrdup(string_of(size), GFP_KERNEL))
+ALLOCATOR(copy_prefix, pool_strndup(heap->pool, string_of(sizeof(text)), size - 1, GFP_KERNEL),
+	  kstrndup(string_of(sizeof(text)), size - 1, GFP_KERNEL))
+ALLOCATOR(print_string, pool_asprintf(heap->pool, GFP_KERNEL, "%s-%d", string_of(size - 2), 7),
+	  kasprintf(GFP_KERNEL, "%s-%d", string_of(size - 2), 7))
 
 static __always_inline void free_sized(struct job *job, enum contender who, struct heap *heap,
 				       size_t size)
@@ -317,6 +321,8 @@ WORKLOAD(zeroed_objs, VS_KMALLOC, repeat, zalloc_objs, VARIABLE);
 WORKLOAD(flex, VS_KMALLOC, repeat, zalloc_flex, VARIABLE);
 WORKLOAD(memdup, VS_KMALLOC, repeat, copy_bytes, VARIABLE);
 WORKLOAD(strdup, VS_KMALLOC, repeat, copy_string, VARIABLE);
+WORKLOAD(strndup, VS_KMALLOC, repeat, copy_prefix, VARIABLE);
+WORKLOAD(asprintf, VS_KMALLOC, repeat, print_string, VARIABLE);
 WORKLOAD(sized, VS_ALL, repeat, free_sized, 64);
 WORKLOAD(sensitive, VS_KMALLOC, repeat, free_sensitive, 64);
 WORKLOAD(scoped, VS_KMALLOC, repeat, free_on_exit, 64);
@@ -343,6 +349,9 @@ const struct row call_rows[] = {
 	{ "call/memdup-1000", &memdup, 1000 },
 	{ "call/strdup-24", &strdup, 24 },
 	{ "call/strdup-200", &strdup, 200 },
+	{ "call/strndup-24", &strndup, 24 },
+	{ "call/asprintf-24", &asprintf, 24 },
+	{ "call/asprintf-200", &asprintf, 200 },
 	{ "call/realloc-doubling-to-4096", &doubling, 4096 },
 	{ "call/realloc-by-8-to-512", &creeping, 512 },
 	{ "call/realloc-in-place-64", &in_place, 64, 1 },

@@ -5,7 +5,7 @@
 #include <linux/siphash.h>
 #include <drivers/net/wireguard/peer.h>
 
-#include "redirect.h"
+#include "clients.h"
 
 #include <drivers/net/wireguard/allowedips.c>
 

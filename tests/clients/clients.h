@@ -5,11 +5,11 @@
 #include <linux/init.h>
 #include <pool_alloc.h>
 
-extern struct pool *client_pool;
-
 /* Each runs a client's own self-test @rounds times. Returns 0 if it always passes. */
 int __init run_allowedips(unsigned int rounds);
 int __init run_objagg(unsigned int rounds);
 int __init run_ratelimiter(unsigned int rounds);
+int __init run_cache_pairs(unsigned int rounds);
+int __init run_kmalloc_pairs(unsigned int rounds);
 
 #endif

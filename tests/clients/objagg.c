@@ -7,7 +7,13 @@
 #include <linux/sort.h>
 #include <linux/tracepoint.h>
 
-#include "redirect.h"
+#include "clients.h"
+
+/* It has no kmem_cache to redirect, so it gets the edit that a port would make. */
+#ifdef ON_POOL
+#undef kzalloc
+#define kzalloc(size, gfp) pool_zalloc(pool_this_module, size, gfp)
+#endif
 
 /* The two files are modules of their own; here they are parts of one. */
 #undef EXPORT_SYMBOL

@@ -6,7 +6,7 @@
 #include <linux/siphash.h>
 #include <net/ip.h>
 
-#include "redirect.h"
+#include "clients.h"
 
 /* With either of these the self-test passes without running, and Debian's 7.3 has UBSAN. */
 #undef CONFIG_KASAN

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12 + 6.1 7.3 debug
+# kernels: 6.12 + 5.10 6.1 7.3 debug
 # guest: --module tests/embedded --module tests/embedded/shared --program pooltop
 #
 # Two modules with POOL_ALLOC_EMBED, and a third on pool_alloc.ko, side by side.

@@ -36,9 +36,9 @@ use_from_partition
 step trim
 check "the trace sees a trim interrupt it" [ "$(interrupts)" -gt 0 ]
 
-use_from_partition
 fill_with 256 16384
-step free_all
+step reset
+use_from_partition
 before=$(pool_kib subject held)
 shrink
 check "the shrinker takes what it can reach" holds_at_most subject $((before - 8192))

@@ -43,12 +43,12 @@ measure_delays() {
 
 	# As many pages again, in fewer objects, for what works page by page.
 	step grow 256 $((objects / 8))
-	step free_all
+	step reset
 	phase shrink shrink
 	step grow 256 $((objects / 8))
 	phase reset step reset
 	step grow 256 $((objects / 8))
-	step free_all
+	step reset
 	phase destroy step destroy
 }
 

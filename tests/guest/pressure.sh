@@ -17,8 +17,7 @@ step free_all
 fill_with 200 "$(of_ram 60)"
 check "a second class made do with $(pool_kib subject peak_held) KiB" \
 	test "$(pool_kib subject peak_held)" -lt "$(of_ram 66)"
-step thin 1000
-step free_all
+step reset
 check 'another allocator gets 60% of RAM' demand "$(of_ram 60)"
 end_demand
 step destroy

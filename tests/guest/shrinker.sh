@@ -5,7 +5,7 @@
 # guest: --icount --memory 256
 #
 # What the kernel sees of idle memory. The clock counts instructions, so that on a slow
-# host idle decay does not get there first.
+# host idle decay does not get there first. A reset leaves all pages idle, as frees do not.
 
 # shellcheck source=tests/driver/driver.sh
 . /driver/driver.sh
@@ -29,7 +29,7 @@ fill_with 256 "$bulk"
 check 'live objects are not available' unavailable_within 85 115
 step thin $((bulk * 2))
 check 'nor are the holes between them' unavailable_within 85 115
-step free_all
+step reset
 check 'idle pages are' unavailable_within -15 20
 step destroy
 put 1 /proc/sys/vm/stat_refresh
@@ -38,7 +38,7 @@ check 'a destroyed pool counts for nothing' grep -qx 'nr_kernel_misc_reclaimable
 echo 'The shrinker takes in proportion to the pressure, and reports what it took'
 step create subject
 fill_with 256 "$bulk"
-step free_all
+step reset
 idle=$(pool_kib subject held)
 demand "$(meminfo MemFree)"
 left=$(pool_kib subject held)
@@ -46,7 +46,7 @@ check "a little pressure took $((idle - left)) of $idle idle KiB" \
 	test "$left" -lt "$idle" -a "$left" -gt $((idle / 3))
 end_demand
 fill_with 256 "$bulk"
-step free_all
+step reset
 step shrink_with_credit
 step destroy
 unload
