@@ -23,7 +23,6 @@ static int watch_clock(void *unused)
 {
 	ktime_t due;
 
-	sched_set_fifo(current);
 	while (!kthread_should_stop()) {
 		due = ktime_add_ns(ktime_get(), PERIOD_NS);
 		set_current_state(TASK_UNINTERRUPTIBLE);
@@ -37,8 +36,12 @@ static void watch_latency(unsigned long unused)
 {
 	struct task_struct *task = kthread_run(watch_clock, NULL, "watcher");
 
-	if (require(!IS_ERR(task), "starting the watcher"))
-		watcher = task;
+	if (!require(!IS_ERR(task), "starting the watcher"))
+		return;
+	watcher = task;
+	/* Until it has run once, it watches nothing. */
+	sched_set_fifo(task);
+	schedule_timeout_uninterruptible(1);
 }
 
 /* Shows that the gauge works. */

@@ -55,6 +55,16 @@ static long slot_alloc_accounted(void **slot, long size, long b)
 }
 
 /* A constant size takes another path through the header. */
+static long slot_alloc_bh(void **slot, long size, long b)
+{
+	long error;
+
+	local_bh_disable();
+	error = slot_alloc_atomic(slot, size, b);
+	local_bh_enable();
+	return error;
+}
+
 static long slot_alloc_64(void **slot, long a, long b)
 {
 	return store(slot, pool_alloc(subject->pool, 64, GFP_KERNEL));
@@ -385,7 +395,7 @@ static long slot_evict_on_demand(void **slot, long a, long b)
 const struct verb slot_verbs[] = {
 	SLOT_VERB(alloc), SLOT_VERB(zalloc), SLOT_VERB(alloc_atomic), SLOT_VERB(alloc_64),
 	SLOT_VERB(alloc_accounted), SLOT_VERB(alloc_bulk), SLOT_VERB(realloc),
-	SLOT_VERB(usable_size),
+	SLOT_VERB(usable_size), SLOT_VERB(alloc_bh),
 	SLOT_VERB(free), SLOT_VERB(free_sized), SLOT_VERB(free_sensitive), SLOT_VERB(free_bulk),
 	SLOT_VERB(free_nolock), SLOT_VERB(free_rcu), SLOT_VERB(free_rcu_and_read),
 	SLOT_VERB(cache_alloc), SLOT_VERB(cache_zalloc), SLOT_VERB(cache_alloc_accounted),

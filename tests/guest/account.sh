@@ -64,6 +64,21 @@ drive destroy
 check "and so does destroy" charged owner 0
 
 create_in owner
+if [ "$KERNEL" = 5.10 ]; then
+	reports "with softirqs off, the log says what this kernel cannot do" \
+		'subject: this kernel cannot charge' drive alloc_bh 0-2047 4096
+	check "once" [ "$(grep -c 'cannot charge' /tmp/report)" = 1 ]
+	check "and those pages are not charged" charged owner 0
+else
+	drive alloc_bh 0-2047 4096
+	check "pages taken with softirqs off are charged" charged owner 8
+fi
+drive alloc 2048-4095 4096
+drive free 0-4095
+drive destroy
+check "a mix of those and others leaves no charge" charged owner 0
+
+create_in owner
 drive cache thing 2048
 drive cache_alloc 0-2047
 check "a named cache's objects are charged to the pool's creator" charged owner 4
