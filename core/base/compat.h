@@ -92,7 +92,7 @@ static inline void pool_restore_page_type(struct page *page)
 {
 #if defined(PG_kmemcg) && defined(CONFIG_MEMCG)
 	if (page->mem_cgroup)
-		__SetPageKmemcg(page);
+		page->page_type &= ~PG_kmemcg;
 #endif
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.1 6.12
+# kernels: 5.10 7.3 + 6.1 6.12
 # guest: --module tests/driver --file tests/driver
 #
 # POOL_ACCOUNT charges a pool's pages to the cgroup that created it.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.12
+# kernels: 7.3 + 5.10 6.12
 # guest: --module tests/driver --file tests/driver
 #
 # debug=1 on a stock kernel names each fault, and who allocated and freed the object.

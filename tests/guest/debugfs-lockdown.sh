@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Under lockdown the controls work, in sysfs and by their paths in debugfs.
-# kernels: 6.12 + 6.1 7.3
+# kernels: 6.12 + 5.10 6.1 7.3
 # guest: --module tests/driver --file tests/driver
 
 # shellcheck source=tests/driver/driver.sh

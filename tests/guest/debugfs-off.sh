@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # The module works on a kernel booted with debugfs=off.
-# kernels: 6.12
+# kernels: 6.12 + 5.10
 # guest: --module tests/driver --file tests/driver --append debugfs=off
 
 # shellcheck source=tests/driver/driver.sh

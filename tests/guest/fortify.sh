@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.1 7.3
+# kernels: 6.1 7.3 + 5.10
 # guest: --module tests/driver --file tests/driver
 # guest: --cpus 1 --append kfence.sample_interval=0
 #

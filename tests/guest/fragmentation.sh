@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.1 arm64-64k
+# kernels: 7.3 + 5.10 6.1 arm64-64k
 # guest: --module tests/driver --file tests/driver
 #
 # One in twenty of a million objects survives, and churn then drains the sparse pages.

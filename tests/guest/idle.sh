@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.1
+# kernels: 7.3 + 5.10 6.1
 # guest: --module tests/driver --file tests/driver
 # guest: --icount
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12
+# kernels: 6.12 + 5.10
 # guest: --module tests/driver --file tests/driver
 # guest: --icount --memory 640 --append init_on_alloc=0 --append preempt=voluntary
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3
+# kernels: 7.3 + 5.10
 # guest: --module tests/layout
 #
 # A client that inlined another layout never runs. Debian's 7.3 has no MODVERSIONS to stop it.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.1 + debug
+# kernels: 6.1 + 5.10 debug
 # guest: --module tests/driver --file tests/driver
 # guest: --append rcupdate.rcu_expedited=1
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12 + 7.3
+# kernels: 6.12 + 5.10 7.3
 # guest: --module tests/driver --file tests/driver
 # guest: --nodes 2 --memory 768 --append mem=384M
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12-rt 7.3 + 6.1 6.12 debug rt-lockdep
+# kernels: 6.12-rt 7.3 + 5.10 6.1 6.12 debug rt-lockdep
 # guest: --module tests/driver --file tests/driver
 #
 # pool_alloc_nolock() and pool_free_nolock() from real NMIs and hard interrupts.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.1
+# kernels: 5.10 7.3 + 6.1
 # guest: --module tests/driver --file tests/driver
 # guest: --cpus 3 --nodes 3
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 7.3 + 6.12
+# kernels: 7.3 + 5.10 6.12
 # guest: --module tests/torture --file tests/guest/torture.sh --icount
 # guest: --append preempt=full --append init_on_alloc=0 --append rcupdate.rcu_expedited=1
 #

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Each tracepoint fires once for each event, inline paths included, and not while it is off.
-# kernels: 6.1 + 6.12-rt 7.3
+# kernels: 6.1 + 5.10 6.12-rt 7.3
 # guest: --module tests/driver --file tests/driver
 
 # shellcheck source=tests/driver/driver.sh
