@@ -35,6 +35,7 @@ check 'it decays to 256 KiB within 30 s' within 29 holds_at_most subject 256
 shrink
 sleep 1
 check 'the trace saw that work' test "$(background_runs '00[01]')" -gt 0
+grep -E '\[00[34]\].*\[pool_alloc\]' $TRACING/trace || :
 check 'none ran on an isolated CPU' test "$(background_runs '00[34]')" = 0
 
 put 1 "$POOLS/default/trim"
