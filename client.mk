@@ -35,7 +35,8 @@ pool_alloc_unbuilt = $(error pool_alloc in $(pool_alloc_dir) is not built for $(
 
 # Or the module would build, and quietly have no pool.
 pool_alloc_too_late = $(if $(filter-out $(pool_alloc_chosen),$(pool_alloc_options)), \
-	$(error POOL_ALLOC_REDIRECT and POOL_ALLOC_EMBED must be set before client.mk is included))
+	$(error POOL_ALLOC_REDIRECT and POOL_ALLOC_EMBED must be set before client.mk is included), \
+	$(pool_alloc_missed))
 
 # KBUILD_EXTRA_SYMBOLS is the client's. What is added to it here is lost to the command line
 # or to a later ":=", and "override" would lose the client's later "+=".

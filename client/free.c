@@ -14,10 +14,21 @@ POOL_WRAPS(ksize);
 POOL_WRAPS(kvfree_call_rcu);
 POOL_WRAPS(kfree_call_rcu_nolock);
 
-/* Returns false if @ptr is not the pool's. */
+/* Another copy's object counts too: the pool reports it, where slab would corrupt memory. */
+static __always_inline bool is_pooled(const void *ptr)
+{
+	struct page *page;
+	unsigned int mark;
+
+	return pool_find_page(ptr, &page, &mark) &&
+	       ror32((mark & POOL_MARK_MASK) - POOL_MARK_BASE, POOL_MARK_COPY_SHIFT) <
+	       POOL_MARK_COPIES;
+}
+
+/* Returns false if @ptr is in no pool. */
 static __always_inline bool freed(const void *ptr, unsigned long site)
 {
-	if (!pool_owns(ptr))
+	if (!is_pooled(ptr))
 		return false;
 	if (unlikely(!pool_try_free(ptr)))
 		pool_free_object(ptr, site);
@@ -30,7 +41,7 @@ static __always_inline void cache_free(struct kmem_cache *slab, void *ptr, unsig
 
 	if (route && likely(pool_cache_try_free(route->cache, ptr)))
 		return;
-	if (!pool_owns(ptr))
+	if (!is_pooled(ptr))
 		__real_kmem_cache_free(slab, ptr);
 	else if (route)
 		pool_free_named(route->cache, ptr, site);
@@ -76,7 +87,7 @@ WRAP_FREE(kvfree_atomic)
 
 void __wrap_kfree_sensitive(const void *ptr)
 {
-	if (pool_owns(ptr))
+	if (is_pooled(ptr))
 		pool_free_sensitive(ptr);
 	else
 		__real_kfree_sensitive(ptr);
@@ -84,7 +95,7 @@ void __wrap_kfree_sensitive(const void *ptr)
 
 void __wrap_kvfree_sensitive(const void *ptr, size_t size)
 {
-	if (pool_owns(ptr))
+	if (is_pooled(ptr))
 		pool_free_sensitive(ptr);
 	else
 		__real_kvfree_sensitive(ptr, size);
@@ -92,13 +103,13 @@ void __wrap_kvfree_sensitive(const void *ptr, size_t size)
 
 size_t __wrap_ksize(const void *ptr)
 {
-	return pool_owns(ptr) ? pool_usable_size(ptr) : __real_ksize(ptr);
+	return is_pooled(ptr) ? pool_usable_size(ptr) : __real_ksize(ptr);
 }
 
-/* kfree_rcu(). Returns false if @ptr is not the pool's. With no @head, the caller may sleep. */
+/* kfree_rcu(). Returns false if @ptr is in no pool. With no @head, the caller may sleep. */
 bool pool_redirect_deferred(void *head, void *ptr, unsigned long site)
 {
-	if (!pool_owns(ptr))
+	if (!is_pooled(ptr))
 		return false;
 	if (head) {
 		pool_later_free_word(ptr, head, site);

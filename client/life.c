@@ -43,6 +43,8 @@ static void stop(void)
 		pool_redirect_stop();
 	if (IS_ENABLED(POOL_EMBEDDED))
 		pool_copy_stop();
+	if (IS_ENABLED(POOL_REDIRECTED))
+		pool_redirect_free_routes();
 }
 
 static int __init pool_client_start(void)

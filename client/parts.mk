@@ -63,5 +63,16 @@ LDFLAGS_$(notdir $1).o += $(pool_alloc_wrapped:%=--wrap=%)
 clean-files += $1.pool_alloc
 endef
 
-$(foreach module,$(sort $(basename $(filter %.o,$(obj-m)))), \
-	$(eval $(call pool_alloc_module,$(module))))
+pool_alloc_modules = $(sort $(basename $(filter %.o,$(obj-m))))
+$(foreach module,$(pool_alloc_modules),$(eval $(call pool_alloc_module,$(module))))
+
+# For client.mk to expand once the whole Kbuild has been read. A module that lacks our parts
+# would load, and never run its init. One in a subfolder would quietly stay on slab.
+pool_alloc_in_file := $(filter file,$(origin POOL_ALLOC_REDIRECT) $(origin POOL_ALLOC_EMBED))
+pool_alloc_missed = $(foreach module,$(pool_alloc_modules), \
+	$(if $(filter %.pool_alloc/client/life.o,$($(module)-y)),, \
+		$(error $(module) is set up after client.mk, which must be the last line))) \
+	$(if $(and $(pool_alloc_in_file),$(filter %/,$(obj-m))), \
+		$(if $(pool_alloc_modules),$(warning $(pool_alloc_below)),$(error $(pool_alloc_below))))
+pool_alloc_below = the modules in $(filter %/,$(obj-m)) get no pool from this Kbuild. Set \
+	POOL_ALLOC_REDIRECT or POOL_ALLOC_EMBED in their own, and include client.mk in both

@@ -64,6 +64,7 @@ static __always_inline struct pool_redirect *pool_redirect_find(const struct kme
 /* routes.c */
 int pool_redirect_start(unsigned int flags);
 void pool_redirect_stop(void);
+void pool_redirect_free_routes(void);
 void pool_redirect_close(struct pool_redirect *route, const char *why);
 
 /* free.c */

@@ -162,12 +162,17 @@ int __init pool_redirect_start(unsigned int flags)
 /* Also after a pool_redirect_start() that failed. */
 void pool_redirect_stop(void)
 {
+	pool_destroy(pool_this_module);
+	pool_this_module = NULL;
+}
+
+/* Last of all: an embedded allocator's own slab calls look for routes too. */
+void pool_redirect_free_routes(void)
+{
 	struct pool_redirect *route;
 	struct hlist_node *next;
 	unsigned int bucket;
 
-	pool_destroy(pool_this_module);
-	pool_this_module = NULL;
 	hash_for_each_safe(pool_redirect_table, bucket, next, route, link) {
 		hash_del(&route->link);
 		kfree(route);

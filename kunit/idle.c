@@ -227,7 +227,9 @@ static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 	size_t size;
 
 	for (size = 24; size < SZ_32K; size *= 5) {
-		size_t left = 32 * PAGE_SIZE + 8 * size;
+		/* A few idle pages, and the runs that one magazine pins. */
+		size_t left = (2 * POOL_CHUNK_PAGES + pool_size_refill(size) *
+			       pool_size_run_pages(size, ULONG_MAX)) * PAGE_SIZE + 4 * size;
 		struct pool *pool = new_pool(test, 0);
 
 		fill_and_free(test, pool, size, SZ_8M);
@@ -238,6 +240,21 @@ static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 		KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
 		destroy_pool(test, pool);
 	}
+}
+
+static void a_mass_delete_leaves_the_inline_path_open(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *objects[4], *block;
+	unsigned int i;
+
+	fill_and_free(test, pool, 128, SZ_2M);
+	for (i = 0; i < 3; i++) {
+		KUNIT_ASSERT_TRUE(test, pool_alloc_bulk(pool, 128, GFP_KERNEL, 4, objects));
+		pool_free_bulk(4, objects);
+	}
+	for (i = 0; i < 4; i++)
+		KUNIT_EXPECT_TRUE(test, pool_try_alloc(pool, 128, GFP_KERNEL, &block));
 }
 
 static void a_working_set_keeps_its_pages(struct kunit *test)
@@ -382,6 +399,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
 	KUNIT_CASE(a_mass_delete_returns_its_pages_at_once),
+	KUNIT_CASE(a_mass_delete_leaves_the_inline_path_open),
 	KUNIT_CASE(a_working_set_keeps_its_pages),
 	KUNIT_CASE(decay_spares_a_magazine_in_use),
 	KUNIT_CASE(a_second_free_is_seen_behind_a_closed_slot),

@@ -93,6 +93,24 @@ static void any_second_free_of_a_large_object_is_ignored(struct kunit *test)
 	}
 }
 
+static void a_second_rcu_free_by_one_word_hangs_nothing(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, 0);
+	void *first = must_alloc(test, pool, 16), *second = must_alloc(test, pool, 16);
+	unsigned long flags;
+
+	watch_log(test, "double free");
+	/* With interrupts off, the worker cannot take the queue in between. */
+	local_irq_save(flags);
+	pool_later_free_word(first, first, _THIS_IP_);
+	pool_later_free_word(first, first, _THIS_IP_);
+	pool_later_free_word(second, second, _THIS_IP_);
+	pool_later_free_word(first, first, _THIS_IP_);
+	local_irq_restore(flags);
+	pool_trim(pool);
+	end_watch(test, 2);
+}
+
 static void a_second_rcu_free_is_ignored(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -134,6 +152,7 @@ static struct kunit_case any_mode_cases[] = {
 	KUNIT_CASE(an_immediate_second_free_is_ignored),
 	KUNIT_CASE(any_second_free_of_a_large_object_is_ignored),
 	KUNIT_CASE(a_second_rcu_free_is_ignored),
+	KUNIT_CASE(a_second_rcu_free_by_one_word_hangs_nothing),
 	KUNIT_CASE(a_size_that_is_too_large_is_reported),
 	{}
 };

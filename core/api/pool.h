@@ -128,9 +128,6 @@ static inline struct pool *pool_next(struct pool *prev)
 /* As for_each_pool_reclaim(). */
 #define for_each_pool(pool) for (pool = NULL; (pool = pool_next(pool));)
 
-/* This copy of the allocator names its folders, and its trace system, POOL_COPY. */
-#define POOL_COPY_NAME		__stringify(POOL_COPY)
-
 /* stats.c */
 extern const char * const pool_stats_failure_names[POOL_NR_FAILURES];
 

@@ -19,6 +19,9 @@
 
 #define POOL_NAME_MAX		63
 
+/* Each copy of the allocator has its own POOL_COPY, for all that the kernel knows by name. */
+#define POOL_COPY_NAME		__stringify(POOL_COPY)
+
 /**
  * struct pool_base - what every layer knows about a pool
  * @flags: from struct pool_config

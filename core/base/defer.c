@@ -67,8 +67,14 @@ void pool_defer_rcu(struct pool_base *base, struct rcu_head *head, void *block, 
 /* The same for a block that has only one @word to spare. It is always counted. */
 void pool_defer_rcu_word(struct pool_base *base, void *word, size_t counted)
 {
+	struct queue *queue = raw_cpu_ptr(&queues[AFTER_RCU_WORD]);
+
+	if (unlikely(READ_ONCE(queue->list.first) == word)) {
+		pool_report(base, "double free", "the head at %p is already waiting for RCU", word);
+		return;
+	}
 	atomic_long_add(counted, &base->deferred);
-	enqueue(base, raw_cpu_ptr(&queues[AFTER_RCU_WORD]), word);
+	enqueue(base, queue, word);
 }
 
 /* Was @block the last that this CPU passed to pool_defer_now()? */
@@ -120,6 +126,17 @@ static void finish_link(struct pool_rcu_link *link)
 	finish((void *)(word & ~POOL_DEFER_COUNTED), word & POOL_DEFER_COUNTED);
 }
 
+/* A second free of a word that is queued makes a loop. Reversing such a list ends at its start. */
+static struct llist_node *unless_looped(struct llist_node *list)
+{
+	struct llist_node *reversed = llist_reverse_order(list);
+
+	if (likely(reversed != list) || !list || !list->next)
+		return reversed;
+	pool_report(NULL, "double free", "an object went to kfree_rcu() twice; its batch is lost");
+	return NULL;
+}
+
 static void run_queue(struct work_struct *work)
 {
 	struct queue *queue = container_of(work, struct queue, work);
@@ -132,6 +149,8 @@ static void run_queue(struct work_struct *work)
 		else
 			synchronize_rcu();
 	}
+	if (kind == AFTER_RCU_WORD)
+		list = unless_looped(list);
 	llist_for_each_safe(entry, next, list) {
 		if (kind == AFTER_RCU)
 			finish_link(container_of(entry, struct pool_rcu_link, entry));

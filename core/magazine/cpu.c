@@ -294,6 +294,8 @@ static bool store(struct pool_depot *depot, void *block)
 	if (unlikely(!cache))
 		goto unlock;
 
+	if (unlikely(pool_sizing_is_nearly_drained(depot)))
+		pool_cpu_empty(cache);
 	if (cache->previous && cache->previous->count == cache->previous->capacity)
 		cache->previous = pool_depot_spill(depot, cache->previous);
 	if (!cache->previous)

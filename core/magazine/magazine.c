@@ -24,11 +24,11 @@ void pool_magazine_exit(void)
 int __init pool_magazine_init(void)
 {
 	struct pool_magazine *mag;
-	char name[24];
+	char name[sizeof(POOL_COPY_NAME "-magazine-4294967295")];
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(capacities); i++) {
-		snprintf(name, sizeof(name), "pool_magazine-%u", capacities[i]);
+		snprintf(name, sizeof(name), POOL_COPY_NAME "-magazine-%u", capacities[i]);
 		/* The stale pointers in a magazine would hide leaks from kmemleak. */
 		slabs[i] = kmem_cache_create(name, struct_size(mag, blocks, capacities[i] + 2), 0,
 					     SLAB_HWCACHE_ALIGN | SLAB_NOLEAKTRACE, NULL);

@@ -186,6 +186,7 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot);
 unsigned int pool_sizing_needed(struct pool_depot *depot);
 bool pool_sizing_depot_has_room(struct pool_depot *depot);
 bool pool_sizing_is_draining(struct pool_depot *depot);
+bool pool_sizing_is_nearly_drained(struct pool_depot *depot);
 void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_fetched(struct pool_depot *depot, unsigned int blocks);
 void pool_sizing_unused(struct pool_depot *depot, unsigned int blocks);

@@ -37,6 +37,8 @@
 /* A mass delete frees at least this much, and its quota is this share of what is left. */
 #define MASS_BYTES		SZ_256K
 #define DRAINING_SHARE		32
+/* It is near its end when this many refills are left. */
+#define LAST_REFILLS		8
 
 /* @limit is the lower of the pool's limits, in bytes, or 0. */
 void pool_sizing_set_limit(struct pool_magazines *mags, size_t limit)
@@ -148,7 +150,7 @@ bool pool_sizing_is_draining(struct pool_depot *depot)
 {
 	unsigned long drained = depot->sizing.drained;
 
-	return drained > depot->bin.nr_out && drained * depot->bin.size > MASS_BYTES;
+	return drained * depot->bin.size > MASS_BYTES && drained > depot->bin.nr_out;
 }
 
 /* @blocks went back to their runs, for lack of room here. */
@@ -159,11 +161,17 @@ void pool_sizing_spilled(struct pool_depot *depot, unsigned int blocks)
 	lockdep_assert_held(&depot->bin.lock);
 	pool_spill_add(&depot->sizing.spilled, blocks);
 	depot->sizing.drained += blocks;
-	if (pool_sizing_is_draining(depot) && share < depot->sizing.quota) {
-		/* In halves, because each change costs a new magazine. */
-		WRITE_ONCE(depot->sizing.quota, rounddown_pow_of_two(share ?: 1));
-		pool_sizing_capacity(depot);
-	}
+	/* In halves, because each change costs a new magazine. */
+	if (pool_sizing_is_draining(depot) && share < depot->sizing.quota)
+		set_quota(depot, rounddown_pow_of_two(share ?: 1));
+}
+
+/* Is a mass delete so near its end that a CPU should keep only one magazine? Needs no lock. */
+bool pool_sizing_is_nearly_drained(struct pool_depot *depot)
+{
+	/* A wrong answer costs one magazine. */
+	return data_race(pool_sizing_is_draining(depot) &&
+			 depot->bin.nr_out < LAST_REFILLS * pool_size_refill(depot->bin.size));
 }
 
 /* @blocks had to come from the runs. If they had been spilled, more room would have saved that. */

@@ -119,8 +119,8 @@ bool pool_cgroup_is_full(struct pool_reclaim *reclaim, unsigned int pages)
 
 int __init pool_cgroup_module_init(void)
 {
-	anchor_slab = kmem_cache_create("pool_anchor", sizeof(struct list_head), 0, SLAB_ACCOUNT,
-					NULL);
+	anchor_slab = kmem_cache_create(POOL_COPY_NAME "-anchor", sizeof(struct list_head), 0,
+					SLAB_ACCOUNT, NULL);
 	return anchor_slab ? 0 : -ENOMEM;
 }
 

@@ -6,7 +6,7 @@
  *   object   the address of its one live object
  *   other    an address to try
  *   owns     is that one of its allocator's?
- *   free     a write frees it
+ *   free     a write frees it, with kfree() if the module is redirected
  *   text     a write is copied with pool_memdup_user(), and a read gives it back
  */
 
@@ -29,7 +29,10 @@ DEFINE_DEBUGFS_ATTRIBUTE(owns_fops, owns_get, NULL, "%llu\n");
 
 static int free_set(void *unused, u64 value)
 {
-	pool_free((void *)other);
+	if (IS_ENABLED(REDIRECTED))
+		kfree((void *)other);
+	else
+		pool_free((void *)other);
 	return 0;
 }
 DEFINE_DEBUGFS_ATTRIBUTE(free_fops, NULL, free_set, "%llu\n");

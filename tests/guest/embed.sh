@@ -28,7 +28,7 @@ insmod plain.ko
 insmod right.ko pool_debug=1
 
 check "pooltop shows each one's pools" \
-	[ "$(names)" = 'default left/default left/shop right/default right/shop shop ' ]
+	[ "$(names)" = 'default left/default left/shop plain right/default right/shop shop ' ]
 check "and one by its full name" [ "$(names right/shop)" = 'right/shop ' ]
 check "or all of a name" [ "$(names shop)" = 'left/shop right/shop shop ' ]
 pooltop -d 0 -c left/shop >/tmp/classes
