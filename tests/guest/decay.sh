@@ -11,6 +11,10 @@
 . /driver/driver.sh
 load
 
+ordinary='00[01]' isolated='00[34]'
+# That kernel ignores this nohz_full=.
+[ "$KERNEL" != 5.10 ] || ordinary='00[014]' isolated=003
+
 step create subject
 for cpu in 0 1 2; do
 	move_to $cpu
@@ -34,9 +38,9 @@ echo "the pool holds $(pool_kib subject held) KiB"
 check 'it decays to 256 KiB within 30 s' within 29 holds_at_most subject 256
 shrink
 sleep 1
-check 'the trace saw that work' test "$(background_runs '00[01]')" -gt 0
+check 'the trace saw that work' test "$(background_runs "$ordinary")" -gt 0
 grep -E '\[00[34]\].*\[pool_alloc\]' $TRACING/trace || :
-check 'none ran on an isolated CPU' test "$(background_runs '00[34]')" = 0
+check 'none ran on an isolated CPU' test "$(background_runs "$isolated")" = 0
 
 put 1 "$POOLS/default/trim"
 check 'a trim does reach their caches' holds_at_most default 0
