@@ -7,10 +7,6 @@ ifneq ($(KBUILD_EXTMOD),)
 CONFIG_POOL_ALLOC := m
 endif
 
-ifneq ($(shell test $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 510 && echo old),)
-$(error pool_alloc needs Linux 5.10 or later, and this is $(VERSION).$(PATCHLEVEL))
-endif
-
 obj-$(CONFIG_POOL_ALLOC) += pool_alloc.o
 obj-$(CONFIG_POOL_ALLOC_KUNIT_TEST) += kunit/
 

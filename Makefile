@@ -10,7 +10,7 @@ apart := $(filter-out $(CURDIR),$(output))
 kbuild = $(MAKE) -C $(kdir) M=$(CURDIR) MO=$(apart) $(call kernel_toolchain,$(kdir))
 
 .PHONY: modules headers install clean help demo shell test test-all test-slow test-builds \
-	slab-calls kunit lint model torture coverage faults bench pooltop deb
+	test-whole slab-calls kunit lint model torture coverage faults bench pooltop deb
 
 modules: headers	## Build pool_alloc.ko (KDIR= chooses the kernel, MO= the output folder)
 	+$(kbuild) modules
@@ -64,6 +64,9 @@ model:			## Search the Spin model of the lock-free paths
 
 test-builds:		## Build in each documented way, with clang, and for other architectures
 	@tests/builds
+
+test-whole:		## Run Jool and XFS from Debian on a pool
+	@tests/whole/run
 
 kunit:			## Run kunit.py alone
 	@scripts/kunit

@@ -6,6 +6,10 @@
 ifndef pool_features_probed
 pool_features_probed := y
 
+ifneq ($(shell test $$(($(VERSION) * 100 + $(PATCHLEVEL))) -lt 510 && echo old),)
+$(error pool_alloc needs Linux 5.10 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+
 # $(call pool_lacks,NAME,WORDS,FILES): -DPOOL_LACKS_NAME, unless one of the files has the words.
 pool_lacks = $(shell grep -qsw '$(strip $2)' $3 || echo -DPOOL_LACKS_$1)
 # The same for a header in include/linux.

@@ -279,7 +279,7 @@ unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, b
 	return released;
 }
 
-/* Blocks of @size have been freed. Gives the kernel what is idle past the quota and the headroom. */
+/* Blocks of @size were freed. Gives the kernel what is idle past the quota and the headroom. */
 void pool_arena_spill(struct pool_arena *arena, unsigned int size)
 {
 	unsigned long keep = READ_ONCE(arena->quota) + 2 * pool_heap_headroom(arena->heap);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
 # pooltop against the real module: its messages, its reports, and the live view inside tmux.
-# kernels: 6.12
+# kernels: 6.12 + 5.10
 # guest: --module tests/driver --file tests/driver
 # guest: --program pooltop --program jq --program tmux
 
