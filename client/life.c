@@ -14,9 +14,6 @@ static bool pool_debug;
 module_param(pool_debug, bool, 0400);
 MODULE_PARM_DESC(pool_debug, "Run the module's memory pool in checking mode");
 
-int pool_client_init(void);
-void pool_client_exit(void);
-
 /* For a module that has no init, or no exit. */
 static int no_init(void)
 {
@@ -39,11 +36,11 @@ static bool __ref is_permanent(void)
 
 static void stop(void)
 {
-	if (IS_ENABLED(POOL_REDIRECTED))
+	if (__is_defined(POOL_REDIRECTED))
 		pool_redirect_stop();
-	if (IS_ENABLED(POOL_EMBEDDED))
+	if (__is_defined(POOL_EMBEDDED))
 		pool_copy_stop();
-	if (IS_ENABLED(POOL_REDIRECTED))
+	if (__is_defined(POOL_REDIRECTED))
 		pool_redirect_free_routes();
 }
 
@@ -51,13 +48,13 @@ static int __init pool_client_start(void)
 {
 	int error = 0;
 
-	if (IS_ENABLED(POOL_EMBEDDED)) {
+	if (__is_defined(POOL_EMBEDDED)) {
 		pool_copy_debug = pool_debug;
 		error = pool_copy_start();
 		if (error)
 			return error;
 	}
-	if (IS_ENABLED(POOL_REDIRECTED))
+	if (__is_defined(POOL_REDIRECTED))
 		error = pool_redirect_start(pool_debug ? POOL_DEBUG : 0);
 	if (!error)
 		error = pool_client_init();

@@ -20,7 +20,7 @@
 #include "compat.h"
 
 /* With the kernel's own type, so that a change to that is a compile error. */
-#define POOL_WRAPS(function)	typeof(function) POOL_REAL(function), POOL_WRAP(function)
+#define POOL_WRAPS(function)	extern typeof(function) POOL_REAL(function), POOL_WRAP(function)
 #define POOL_REAL(function)	__PASTE(__real_, function)
 #define POOL_WRAP(function)	__PASTE(__wrap_, function)
 
@@ -60,6 +60,10 @@ static __always_inline struct pool_redirect *pool_redirect_find(const struct kme
 	}
 	return route;
 }
+
+/* The module's own init and exit, which life.c calls. */
+int pool_client_init(void);
+void pool_client_exit(void);
 
 /* routes.c */
 int pool_redirect_start(unsigned int flags);

@@ -121,7 +121,8 @@ struct kmem_cache *__wrap___kmem_cache_create_args(const char *given, unsigned i
 		say_it_stays(name, why);
 		return slab;
 	}
-	cache = pool_cache_create(pool_this_module, name, size, alignment(size, args->align, flags));
+	cache = pool_cache_create(pool_this_module, name, size,
+				  alignment(size, args->align, flags));
 	if (!cache || !add_route(slab, cache, name)) {
 		pool_cache_destroy(cache);
 		say_it_stays(name, "no named cache could be made");

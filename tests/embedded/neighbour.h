@@ -29,7 +29,7 @@ DEFINE_DEBUGFS_ATTRIBUTE(owns_fops, owns_get, NULL, "%llu\n");
 
 static int free_set(void *unused, u64 value)
 {
-	if (IS_ENABLED(REDIRECTED))
+	if (__is_defined(REDIRECTED))
 		kfree((void *)other);
 	else
 		pool_free((void *)other);

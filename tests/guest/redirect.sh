@@ -14,7 +14,7 @@ kept() {
 }
 
 live() {
-	cell $POOLS/slab_user/caches thing live
+	cell "$POOLS/slab_user/caches" thing live
 }
 
 # stays CACHE WHY
@@ -37,7 +37,7 @@ for debug in 0 1; do
 	check "no cache has left an object" [ "$(pool_stat slab_user in_use)" = 0 ]
 	reports "a free to the wrong cache" 'slab_user: wrong cache' run mix
 	rmmod slab_user
-	check "the pool goes with the module" [ ! -e $POOLS/slab_user ]
+	check "the pool goes with the module" [ ! -e "$POOLS/slab_user" ]
 done
 
 insmod slab_user.ko
@@ -68,14 +68,14 @@ insmod slab_user.ko
 	check "it names the module's own function" grep -q 'allocated by .* at overflow_a_' /tmp/report
 }
 run keep
-check "and so does the list of owners" grep -q '20000 .*keep_things' $POOLS/slab_user/owners
+check "and so does the list of owners" grep -q '20000 .*keep_things' "$POOLS/slab_user/owners"
 rmmod slab_user
 
 check "an init that fails still does" says 'I/O error|Input/output' insmod slab_user.ko fail=1
-check "and leaves no pool" [ ! -e $POOLS/slab_user ]
+check "and leaves no pool" [ ! -e "$POOLS/slab_user" ]
 
 insmod no-init.ko
-check "a module of one file, with no init, has a pool" [ -d $POOLS/no_init ]
+check "a module of one file, with no init, has a pool" [ -d "$POOLS/no_init" ]
 check "and can be unloaded" rmmod no_init
 insmod no_exit.ko
 check "one with an init but no exit cannot" refuses rmmod no_exit

@@ -144,7 +144,7 @@ void try_caches(void)
 	try_late_need("charged", alloc_charged);
 	if (nr_node_ids > 1)
 		try_late_need("placed", alloc_placed);
-	if (!IS_ENABLED(POOL_LACKS_LRU_ALLOC))
+	if (!__is_defined(POOL_LACKS_LRU_ALLOC))
 		try_late_need("listed", alloc_listed);
 
 	try_shape(20, 0, 0, 8);

@@ -143,7 +143,7 @@ static void take_sample(struct table *pools, const struct options *options)
 static void check_names(const struct options *options)
 {
 	for (char **name = options->pools; *name; name++) {
-		char *alone[] = { *name, NULL };
+		char *alone[2] = { *name, NULL };
 		struct table pools;
 		int error = read_pools(&pools, alone);
 
