@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from html import escape
 
-from results import Gauge, mean
+from results import Gauge, mean, native_by_cpu
 from tables import footnote
 
 SERIES = {
@@ -28,7 +28,8 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def draw(gauges: Sequence[Gauge]) -> str | None:
-    """Returns None when no native gauge has a headline row."""
+    """For the CPU where the pool leads least. Returns None if it has no native headline row."""
+    gauges = next(iter(native_by_cpu(gauges)), [])
     series = {style: {MEAN: average, **values}
               for (name, who), style in SERIES.items() for gauge in gauges if gauge.name == name
               if (average := mean((values := gauge.speedups("headline/", who)).values()))}

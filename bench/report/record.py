@@ -30,7 +30,7 @@ def parse_line(line: dict[str, str]) -> Row:
 
 
 def load(path: Path) -> list[Gauge]:
-    gauges: dict[str, list[Row]] = {}
+    gauges: dict[tuple[str, str], Gauge] = {}
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file)
         if next(reader, None) != list(COLUMNS):
@@ -38,10 +38,11 @@ def load(path: Path) -> list[Gauge]:
         for cells in filter(None, reader):
             try:
                 line = dict(zip(COLUMNS, cells, strict=True))
-                gauges.setdefault(line["gauge"], []).append(parse_line(line))
+                part = Gauge(line["gauge"], [parse_line(line)])
             except ValueError:
                 raise BadResults(f"{path}: line {reader.line_num}: not a row of figures") from None
-    return [Gauge(name, rows) for name, rows in gauges.items()]
+            gauges.setdefault(part.key, Gauge(part.name, [])).rows.extend(part.rows)
+    return list(gauges.values())
 
 
 def save(path: Path, gauges: Sequence[Gauge]) -> None:
@@ -63,8 +64,9 @@ def save(path: Path, gauges: Sequence[Gauge]) -> None:
 def merge(recorded: Sequence[Gauge], measured: Sequence[Gauge], whole: bool) -> list[Gauge]:
     """Measured rows replace their namesakes. A whole gauge drops the rows that it lacks."""
     cpu = this_cpu()
-    gauges = {gauge.name: {row.name: row for row in gauge.rows} for gauge in recorded}
+    gauges = {gauge.key: {row.name: row for row in gauge.rows} for gauge in recorded}
     for gauge in measured:
-        kept = {} if whole else gauges.get(gauge.name, {})
-        gauges[gauge.name] = kept | {row.name: replace(row, cpu=cpu) for row in gauge.rows}
-    return [Gauge(name, list(rows.values())) for name, rows in gauges.items()]
+        new = Gauge(gauge.name, [replace(row, cpu=cpu) for row in gauge.rows])
+        kept = {} if whole else gauges.get(new.key, {})
+        gauges[new.key] = kept | {row.name: row for row in new.rows}
+    return [Gauge(name, list(rows.values())) for (name, _), rows in gauges.items()]

@@ -2,7 +2,7 @@
 """What bench/measure printed, as objects."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
@@ -74,6 +74,11 @@ class Gauge:
         return self.name.startswith("native")
 
     @property
+    def key(self) -> tuple[str, str]:
+        """Times depend on the host's CPU, so each CPU has native gauges of its own."""
+        return self.name, self.rows[0].cpu if self.native else ""
+
+    @property
     def published(self) -> list[Row]:
         return [row for row in self.rows if not (self.native and row.noisy)]
 
@@ -93,6 +98,17 @@ class Gauge:
 
 def mean(values: Collection[float]) -> float | None:
     return geometric_mean(values) if values else None
+
+
+def native_by_cpu(gauges: Sequence[Gauge]) -> list[list[Gauge]]:
+    """The native gauges of each host CPU. The one where the pool leads least comes first."""
+    def lead(own: Sequence[Gauge]) -> float:
+        return mean([value for gauge in own for who in POOLS
+                     for value in gauge.speedups("headline/", who).values()]) or 0
+
+    cpus = dict.fromkeys(gauge.key[1] for gauge in gauges if gauge.native)
+    return sorted(([gauge for gauge in gauges if gauge.native and gauge.key[1] == cpu]
+                   for cpu in cpus), key=lead)
 
 
 def parse_figures(words: list[str]) -> dict[str, float]:

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Tables in Markdown that also line up in a terminal."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from results import POOLS, Gauge, Row, mean
+from results import POOLS, Gauge, Row, mean, native_by_cpu
 
 LOSES = "LOSES"
 OWN_TABLES = ("headline", "cpus", "account", "node")
@@ -48,6 +48,12 @@ def paragraphs(*parts: str) -> str:
 
 def only(gauges: Sequence[Gauge], *names: str) -> list[Gauge]:
     return [gauge for name in names for gauge in gauges if gauge.name == name]
+
+
+def each_kind(render: Callable[[Sequence[Gauge]], str], gauges: Sequence[Gauge]) -> str:
+    """Renders the native gauges of each host CPU, and then the others."""
+    return paragraphs(*map(render, native_by_cpu(gauges)),
+                      render([gauge for gauge in gauges if not gauge.native]))
 
 
 def headings(gauges: Sequence[Gauge]) -> list[str]:
@@ -141,7 +147,7 @@ def headline(gauges: Sequence[Gauge], names: Sequence[str] = ()) -> str:
 
 
 def native(gauges: Sequence[Gauge]) -> str:
-    return headline([gauge for gauge in gauges if gauge.native])
+    return paragraphs(*map(headline, native_by_cpu(gauges)))
 
 
 def instructions(gauges: Sequence[Gauge]) -> str:
@@ -170,8 +176,7 @@ def groups(gauges: Sequence[Gauge]) -> str:
         return paragraphs(table(["mean (lowest)", *headings(kind)], rows),
                           footnote(kind, *prefixes))
 
-    return paragraphs(of_kind([gauge for gauge in gauges if gauge.native]),
-                      of_kind([gauge for gauge in gauges if not gauge.native]))
+    return each_kind(of_kind, gauges)
 
 
 def cpus(gauges: Sequence[Gauge]) -> str:
@@ -207,13 +212,15 @@ def footprint(gauges: Sequence[Gauge]) -> str:
 
 def losses(gauges: Sequence[Gauge]) -> str:
     """The rows on which a pool or a named cache does worse than slab, worst first."""
-    found = sorted((lead, [row.name, gauge.name, who, gauge.unit(row), number(row.costs[who]),
-                           number(row.rival), times(lead, 3)])
-                   for gauge in gauges for row in gauge.published
-                   for who, lead in row.losses.items())
-    return paragraphs(table(["row that loses", "gauge", "by", "unit", "cost", "slab", "slab/cost"],
-                            [line for _, line in found], 4) or "No row loses.",
-                      footnote(gauges, ""))
+    def of_kind(kind: Sequence[Gauge]) -> str:
+        found = sorted((lead, [row.name, gauge.name, who, gauge.unit(row), number(row.costs[who]),
+                               number(row.rival), times(lead, 3)])
+                       for gauge in kind for row in gauge.published
+                       for who, lead in row.losses.items())
+        header = ["row that loses", "gauge", "by", "unit", "cost", "slab", "slab/cost"]
+        return paragraphs(table(header, [line for _, line in found], 4), footnote(kind, ""))
+
+    return each_kind(of_kind, gauges) or "No row loses."
 
 
 def sources(gauges: Sequence[Gauge]) -> str:
