@@ -20,7 +20,7 @@
 #include "compat.h"
 
 /* With the kernel's own type, so that a change to that is a compile error. */
-#define POOL_WRAPS(function)	__typeof__(function) POOL_REAL(function), POOL_WRAP(function)
+#define POOL_WRAPS(function)	typeof(function) POOL_REAL(function), POOL_WRAP(function)
 #define POOL_REAL(function)	__PASTE(__real_, function)
 #define POOL_WRAP(function)	__PASTE(__wrap_, function)
 
