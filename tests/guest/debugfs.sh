@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # The files in debugfs: their figures, modes and names, and what can be written to them.
-# kernels: 5.10 7.3 + 6.1 6.12
+# kernels: + 5.10 6.1 6.12 7.3
 # guest: --module tests/driver --file tests/driver
 
 # shellcheck source=tests/driver/driver.sh

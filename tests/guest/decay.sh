@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 5.10 6.1 + 7.3
+# kernels: 6.1 + 5.10 7.3
 # guest: --module tests/driver --file tests/driver
 # guest: --cpus 5 --append isolcpus=3 --append nohz_full=4
 #

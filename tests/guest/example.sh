@@ -2,7 +2,7 @@
 # shellcheck shell=dash source=/dev/null
 # The example client keeps what it is given, evicts the least recently used, moves entries
 # through a shift of size, follows its parameters, and unloads clean.
-# kernels: 5.10 6.1 7.3 + 6.12 6.12-rt debug
+# kernels: 5.10 + 6.1 6.12 6.12-rt 7.3 debug
 # guest: --module examples/kvcache --file examples/kvcache/kvcache.sh --cpus 4
 
 . /kvcache.sh

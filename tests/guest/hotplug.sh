@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12-rt debug + 5.10 6.1 7.3 arm64
+# kernels: 6.12-rt + 5.10 6.1 7.3 debug arm64
 # guest: --module tests/driver --file tests/driver
 # guest: --cpus 4 --append maxcpus=2
 #

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 6.12-rt 7.3 + 5.10 6.1 debug rt-lockdep
+# kernels: 6.12-rt + 5.10 6.1 7.3 debug rt-lockdep
 # guest: --module tests/driver --file tests/driver
 # guest: --memory 384
 #

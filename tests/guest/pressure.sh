@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 5.10 6.1 7.3 + 6.12 6.12-rt
+# kernels: 7.3 + 5.10 6.1 6.12 6.12-rt
 # guest: --module tests/driver --file tests/driver
 # guest: --memory 256
 #

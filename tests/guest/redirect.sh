@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 5.10 6.1 6.12 7.3 + 6.12-rt debug i386
+# kernels: 5.10 7.3 + 6.1 6.12 6.12-rt debug i386
 # guest: --module tests/ported --nodes 2
 #
 # POOL_ALLOC_REDIRECT, on modules whose source knows only slab.
