@@ -18,7 +18,7 @@ toolchain_for = \
 	$(if $(filter CONFIG_LD_IS_LLD=y,$1), \
 		$(if $(filter command,$(origin LD)),,LD=$(call llvm_tool,$1,ld.lld)))
 
-# -19, for clang 19.1.7
+# -22, for clang 22.1.8
 llvm_suffix = -$(shell expr $(patsubst CONFIG_CLANG_VERSION=%,%, \
 	$(filter CONFIG_CLANG_VERSION=%,$1)) / 10000)
 

@@ -72,14 +72,25 @@ need() {
 		root_apt -qy install --no-install-recommends "${packages[@]}"
 }
 
-# To unpack one of Debian's kernels and build modules for it. W=1 wants the whole of Perl.
+# To unpack one of Debian's kernels and build modules for it. Those need the kernel's own compiler,
+# which is Debian's. W=1 wants the whole of Perl.
 # shellcheck disable=SC2034
-STOCK_KERNEL_NEEDS=(make:make gcc:gcc xz:xz-utils /usr/include/gelf.h:libelf-dev pahole:pahole
-		    pod2usage:perl)
+STOCK_KERNEL_NEEDS=(make:make /usr/bin/gcc:gcc xz:xz-utils /usr/include/gelf.h:libelf-dev
+		    pahole:pahole pod2usage:perl)
+
+# For programs, and for the kernels that are built from source.
+need_gcc() {
+	local version
+
+	version=$(gcc -dumpversion 2>/dev/null) || version=0
+	((${version%%.*} >= 16)) || die "please install GCC 16 or later, as the first gcc on the PATH"
+	need /usr/include/stdio.h:libc6-dev
+}
 
 need_kernel_toolchain() {
-	need make:make gcc:gcc /usr/include/stdio.h:libc6-dev flex:flex bison:bison bc:bc \
-		xz:xz-utils perl:perl python3:python3 /usr/include/gelf.h:libelf-dev
+	need_gcc
+	need make:make flex:flex bison:bison bc:bc xz:xz-utils perl:perl python3:python3 \
+		/usr/include/gelf.h:libelf-dev
 }
 
 # judge_log SIGNAL: reads a console log, and fails with the reason unless it is a good one.

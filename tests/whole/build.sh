@@ -99,7 +99,8 @@ prepare() {
 	local subject=$1 fetched=$CACHE/whole/$1 root=$out/$1/root kernel pool_alloc side tree
 	shift
 
-	need rsync:rsync gcc:gcc xz:xz-utils /usr/include/stdio.h:libc6-dev
+	need_gcc
+	need rsync:rsync xz:xz-utils
 	kernel=$("$TOP/scripts/kernel" "${KERNEL_OF[$subject]}")
 	pool_alloc=$("$TOP/scripts/build" "${KERNEL_OF[$subject]}")
 	once "$fetched" step "Fetching Debian's packages for $subject" "$fetched.log" \
@@ -108,7 +109,7 @@ prepare() {
 	rm -rf "$root"
 	mkdir -p "$root"
 	cp -r "$fetched"/root/* "$HERE/$subject.sh" "$root"
-	gcc -O2 -Wall -Wextra -Werror -static -s -o "$root/bin/work" "$HERE"/*.c
+	gcc -std=gnu23 -O2 -Wall -Wextra -Werror -static -s -o "$root/bin/work" "$HERE"/*.c
 	case $subject in
 	jool)	stock_modules "$root" veth nf_defrag_ipv4 nf_defrag_ipv6 x_tables ;;
 	xfs)	stock_modules "$root" brd ;;

@@ -4,7 +4,6 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,11 +12,11 @@
 
 #include "work.h"
 
-#define FOLDERS		32
-#define MAX_SIZE	8192
+constexpr int FOLDERS = 32;
+constexpr int MAX_SIZE = 8192;
 /* Some attributes fit in the inode, and some need a block. */
-#define MAX_ATTRIBUTE	400
-#define ATTRIBUTE	"user.work"
+constexpr int MAX_ATTRIBUTE = 400;
+constexpr char ATTRIBUTE[] = "user.work";
 
 struct file {
 	char first_path[32];

@@ -15,13 +15,13 @@
 
 #include "work.h"
 
-#define SERVER		"64:ff9b::192.0.2.2"
-#define TRANSLATOR	"192.0.2.1"
-#define SERVER_PORT	1000
-#define CLIENT_PORT	2000
-#define UDP_SERVICES	4
-#define CLIENTS_PER_TCP	4
-#define PATIENCE_MS	3000
+constexpr char SERVER[] = "64:ff9b::192.0.2.2";
+constexpr char TRANSLATOR[] = "192.0.2.1";
+constexpr int SERVER_PORT = 1000;
+constexpr int CLIENT_PORT = 2000;
+constexpr int UDP_SERVICES = 4;
+constexpr int CLIENTS_PER_TCP = 4;
+constexpr int PATIENCE_MS = 3000;
 
 struct message {
 	struct icmp6_hdr icmp;
@@ -88,7 +88,7 @@ static void receive(int fd, const struct message *sent, struct sockaddr_in *from
 
 	await(fd, sent);
 	if (must(recvfrom(fd, &got, sizeof(got), 0, (struct sockaddr *)from,
-			  from ? &length : NULL)) != sizeof(got) ||
+			  from ? &length : nullptr)) != sizeof(got) ||
 	    memcmp(&got.client, &sent->client, sizeof(got) - sizeof(got.icmp)))
 		errx(EXIT_FAILURE, "client %u: the wrong bytes arrived", sent->client);
 }
@@ -113,7 +113,7 @@ static void udp_flows(const int *servers, struct message *message)
 		check_translated(&from);
 		must(sendto(server, message, sizeof(*message), 0, (struct sockaddr *)&from,
 			    sizeof(from)));
-		receive(fd, message, NULL);
+		receive(fd, message, nullptr);
 	}
 	close(fd);
 }
@@ -124,7 +124,7 @@ static void icmp_flow(const struct message *message)
 
 	must(connect_to(fd, 0));
 	must(write(fd, message, sizeof(*message)));
-	receive(fd, message, NULL);
+	receive(fd, message, nullptr);
 	close(fd);
 }
 
@@ -140,9 +140,9 @@ static void tcp_flow(int listener, const struct message *message)
 	server = must(accept(listener, (struct sockaddr *)&from, &length));
 	check_translated(&from);
 	must(write(fd, message, sizeof(*message)));
-	receive(server, message, NULL);
+	receive(server, message, nullptr);
 	must(write(server, message, sizeof(*message)));
-	receive(fd, message, NULL);
+	receive(fd, message, nullptr);
 	close(fd);
 	close(server);
 }

@@ -13,8 +13,8 @@
 
 #include "work.h"
 
-#define SAMPLES	50
-#define FIGURES	"/tmp/gauge"
+constexpr int SAMPLES = 50;
+constexpr char FIGURES[] = "/tmp/gauge";
 
 /* The nth number after key in a file, from 0. */
 static unsigned long long number_after(const char *path, const char *key, int nth)
@@ -29,7 +29,7 @@ static unsigned long long number_after(const char *path, const char *key, int nt
 		errx(EXIT_FAILURE, "%s lacks %s", path, key);
 	for (at += strlen(key); nth; nth--)
 		strtoull(at, &at, 10);
-	return strtoull(at, NULL, 10);
+	return strtoull(at, nullptr, 10);
 }
 
 static void gauge(const char *label)

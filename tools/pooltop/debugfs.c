@@ -16,10 +16,10 @@
 
 #include "pooltop.h"
 
-#define MAX_COLUMNS 64
-#define EMBEDDED "pool_alloc_"
+constexpr int MAX_COLUMNS = 64;
+constexpr char EMBEDDED[] = "pool_alloc_";
 
-/* Returns where debugfs is mounted, or NULL. */
+/* Returns where debugfs is mounted, or nullptr. */
 static const char *find_debugfs(void)
 {
 	static char path[PATH_MAX];
@@ -35,19 +35,19 @@ static const char *find_debugfs(void)
 		if (!strcmp(mount->mnt_type, "debugfs"))
 			snprintf(path, sizeof(path), "%s", mount->mnt_dir);
 	endmntent(mounts);
-	return *path ? path : NULL;
+	return *path ? path : nullptr;
 }
 
 static bool is_loaded(void)
 {
 	glob_t found;
-	bool loaded = !glob("/sys/kernel/pool_alloc*", 0, NULL, &found);
+	bool loaded = !glob("/sys/kernel/pool_alloc*", 0, nullptr, &found);
 
 	globfree(&found);
 	return loaded || !access("/sys/module/pool_alloc", F_OK);
 }
 
-void explain_and_exit(int error)
+[[noreturn]] void explain_and_exit(int error)
 {
 	if (!is_loaded())
 		errx(EXIT_FAILURE, "the pool_alloc module is not loaded; try: modprobe pool_alloc");
@@ -62,7 +62,7 @@ void explain_and_exit(int error)
 /* A name may hold any byte but ASCII white space, so the locale has no say here. */
 static char *next_word(char **line)
 {
-	return strtok_r(NULL, "\n ", line);
+	return strtok_r(nullptr, "\n ", line);
 }
 
 /* A column that this version does not know becomes NR_FIELDS. */
@@ -106,7 +106,7 @@ static int read_table(struct table *table, const char *pool, const char *name)
 {
 	enum field columns[MAX_COLUMNS] = { NAME, VALUE };
 	size_t count = strcmp(name, "stats") ? 0 : 2, size = 0;
-	char path[PATH_MAX], *line = NULL;
+	char path[PATH_MAX], *line = nullptr;
 	int error = 0;
 	FILE *file;
 
@@ -179,7 +179,7 @@ static int read_copy(struct table *pools, const char *module)
 /* Returns -ENOENT if no copy is loaded. One that goes while we read is no error. */
 static int read_copies(struct table *pools)
 {
-	DIR *debugfs = find_debugfs() ? opendir(find_debugfs()) : NULL;
+	DIR *debugfs = find_debugfs() ? opendir(find_debugfs()) : nullptr;
 	struct dirent *entry;
 	int result, error;
 

@@ -6,7 +6,7 @@
 
 #include "pooltop.h"
 
-#define NAME_ROOM 12	/* a narrow terminal loses columns to leave a name this much */
+constexpr int NAME_ROOM = 12;	/* a narrow terminal loses columns to leave a name this much */
 
 struct column {
 	enum field field;
@@ -118,7 +118,7 @@ static int width_up_to_rank(const struct layout *layout, int rank)
 	return width;
 }
 
-/* Formats @row, or the titles for NULL, with as many columns as suit @width. */
+/* Formats @row, or the titles for nullptr, with as many columns as suit @width. */
 const char *format_row(const struct layout *layout, const struct row *row, int width)
 {
 	int rank = layout->count;

@@ -2,8 +2,7 @@
 # shellcheck shell=bash
 # For scripts on the host, after scripts/lib.sh: builds pooltop, and adds programs to guests.
 
-POOLTOP_NEEDS=(make:make gcc:gcc /usr/include/curses.h:libncurses-dev
-	       /usr/include/jansson.h:libjansson-dev)
+POOLTOP_NEEDS=(make:make /usr/include/curses.h:libncurses-dev /usr/include/jansson.h:libjansson-dev)
 
 # Prints the path of a fresh build. Warnings are errors.
 build_pooltop() {

@@ -13,13 +13,13 @@
 
 #include "pooltop.h"
 
-#define EXIT_USAGE	2
-#define MIN_DELAY	0.1
-#define MAX_DELAY	86400
+constexpr int EXIT_USAGE = 2;
+constexpr double MIN_DELAY = 0.1;
+constexpr int MAX_DELAY = 86400;
 
 enum mode { LIVE_VIEW, ONCE, JSON };
 
-static noreturn void flush_and_exit(void)
+[[noreturn]] static void flush_and_exit(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
@@ -71,20 +71,20 @@ static double parse_delay(const char *word)
 static enum mode parse_options(int argc, char **argv, struct options *options)
 {
 	static const struct option names[] = {
-		{ "delay",	required_argument,	NULL, 'd' },
-		{ "sort",	required_argument,	NULL, 's' },
-		{ "reverse",	no_argument,		NULL, 'r' },
-		{ "once",	no_argument,		NULL, 'o' },
-		{ "classes",	no_argument,		NULL, 'c' },
-		{ "json",	no_argument,		NULL, 'j' },
-		{ "help",	no_argument,		NULL, 'h' },
-		{ "version",	no_argument,		NULL, 'V' },
+		{ "delay",	required_argument,	nullptr, 'd' },
+		{ "sort",	required_argument,	nullptr, 's' },
+		{ "reverse",	no_argument,		nullptr, 'r' },
+		{ "once",	no_argument,		nullptr, 'o' },
+		{ "classes",	no_argument,		nullptr, 'c' },
+		{ "json",	no_argument,		nullptr, 'j' },
+		{ "help",	no_argument,		nullptr, 'h' },
+		{ "version",	no_argument,		nullptr, 'V' },
 		{}
 	};
 	bool json = false, once = !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 	int option;
 
-	while ((option = getopt_long(argc, argv, "d:s:rocjhV", names, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "d:s:rocjhV", names, nullptr)) != -1) {
 		switch (option) {
 		case 'd':
 			options->delay = parse_delay(optarg);
@@ -143,7 +143,7 @@ static void take_sample(struct table *pools, const struct options *options)
 static void check_names(const struct options *options)
 {
 	for (char **name = options->pools; *name; name++) {
-		char *alone[2] = { *name, NULL };
+		char *alone[2] = { *name, nullptr };
 		struct table pools;
 		int error = read_pools(&pools, alone);
 
@@ -161,7 +161,7 @@ static void measure(struct table *pools, const struct options *options)
 
 	if (options->delay) {
 		take_sample(&earlier, options);
-		poll(NULL, 0, options->delay * 1000);
+		poll(nullptr, 0, options->delay * 1000);
 	}
 	take_sample(pools, options);
 	derive_rates(pools, &earlier);
@@ -174,7 +174,7 @@ static void measure(struct table *pools, const struct options *options)
 
 static void print_table(const struct table *table, const struct layout *layout)
 {
-	puts(format_row(layout, NULL, INT_MAX));
+	puts(format_row(layout, nullptr, INT_MAX));
 	for (size_t i = 0; i < table->count; i++)
 		puts(format_row(layout, &table->rows[i], INT_MAX));
 }

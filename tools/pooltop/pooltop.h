@@ -3,12 +3,10 @@
 #define POOLTOP_H
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdnoreturn.h>
 
 /* Room for any line of a table: its numbers, and a file name with every byte escaped. */
-#define LINE_SIZE (256 + 4 * NAME_MAX)
+constexpr int LINE_SIZE = 256 + 4 * NAME_MAX;
 
 enum field {
 	NAME, SIZE,
@@ -49,13 +47,13 @@ struct options {
 	enum field sort;
 	bool reverse;
 	bool classes;
-	char **pools;	/* the names to show, up to a NULL; none means all */
+	char **pools;	/* the names to show, up to a nullptr; none means all */
 };
 
 /* debugfs.c */
 int read_pools(struct table *pools, char **names);
 int read_details(struct row *pool);
-noreturn void explain_and_exit(int error);
+[[noreturn]] void explain_and_exit(int error);
 
 /* table.c */
 double now(void);

@@ -14,9 +14,9 @@
 
 #include "pooltop.h"
 
-#define HELP_LINES	5	/* a shorter terminal has no line of help */
-#define SPLIT_LINES	10	/* a shorter terminal shows one pane at a time */
-#define CLASS_LINES	3	/* above the first class: a gap, the details, the titles */
+constexpr int HELP_LINES = 5;	/* a shorter terminal has no line of help */
+constexpr int SPLIT_LINES = 10;	/* a shorter terminal shows one pane at a time */
+constexpr int CLASS_LINES = 3;	/* above the first class: a gap, the details, the titles */
 
 struct pane {
 	int cursor;
@@ -51,7 +51,7 @@ static void draw_line(int y, attr_t attributes, const char *text)
 	mvaddnwstr(y, 0, wide, fits);
 	if (fits < length)
 		mvaddch(y, COLS - 1, '>');
-	mvchgat(y, 0, -1, attributes, 0, NULL);
+	mvchgat(y, 0, -1, attributes, 0, nullptr);
 }
 
 /* Draws titles at line @y, and the rows around the cursor below them. */
@@ -64,7 +64,7 @@ static void draw_pane(struct pane *pane, int y, const struct table *table,
 	pane->first = clamp(pane->first, pane->cursor - pane->height + 1, pane->cursor);
 	pane->first = clamp(pane->first, 0, count - pane->height);
 
-	draw_line(y, A_REVERSE, format_row(layout, NULL, COLS));
+	draw_line(y, A_REVERSE, format_row(layout, nullptr, COLS));
 	for (int i = pane->first; i < MIN(count, pane->first + pane->height); i++)
 		draw_line(++y, i == pane->cursor ? cursor : A_NORMAL,
 			  format_row(layout, &table->rows[i], COLS));
@@ -77,7 +77,7 @@ static struct row *choose_pool(struct view *view)
 	int count = view->pools.count;
 
 	if (!count)
-		return NULL;
+		return nullptr;
 	if (!pool)
 		pool = &view->pools.rows[clamp(view->pool_pane.cursor, 0, count - 1)];
 	view->pool_pane.cursor = pool - view->pools.rows;

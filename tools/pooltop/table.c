@@ -59,7 +59,7 @@ struct row *find_row(const struct table *table, const char *name)
 	for (size_t i = 0; i < table->count; i++)
 		if (!strcmp(table->rows[i].name, name))
 			return &table->rows[i];
-	return NULL;
+	return nullptr;
 }
 
 void set_value(struct row *row, enum field field, unsigned long long value)
@@ -109,14 +109,14 @@ static const struct row *find_earlier(const struct table *table, const struct ro
 	size_t rank = count_alike(table, row, row->place);
 
 	if (count_alike(table, row, SIZE_MAX) != count_alike(earlier, row, SIZE_MAX))
-		return NULL;
+		return nullptr;
 	for (size_t i = 0; i < earlier->count; i++) {
 		const struct row *old = &earlier->rows[i];
 
 		if (are_alike(old, row) && count_alike(earlier, row, old->place) == rank)
 			return old;
 	}
-	return NULL;
+	return nullptr;
 }
 
 void derive_rates(struct table *table, const struct table *earlier)
