@@ -21,6 +21,7 @@
 #define GAIN_SHARE		16
 
 static struct shrinker *module_shrinker __ro_after_init;
+static unsigned long last_short;	/* when a scan last found its node short, in jiffies */
 
 static unsigned long arena_pages(struct pool_arena *arena)
 {
@@ -133,17 +134,32 @@ bool pool_pressure_node_has_plenty(int nid, bool with_page_cache)
 				     zone_page_state(zone, NR_ZONE_ACTIVE_FILE);
 			unusable += zone_page_state(zone, NR_ZONE_WRITE_PENDING);
 		}
-		if (available > unusable + 2 * high_wmark_pages(zone))
+		/* Twice the high watermark, but only once its boost for fragmentation. */
+		if (available > unusable + high_wmark_pages(zone) + zone->_watermark[WMARK_HIGH])
 			return true;
 	}
 	return false;
 }
 
-static bool gives_live_pages(struct pool_reclaim *reclaim, int nid)
+/*
+ * Is reclaim asking although the node has plenty free? kswapd then wants only contiguous pages.
+ * Direct reclaim carries on past the end of a shortage, and by then asks for much, because
+ * evictions give pages late. At other times, or for a cgroup, it has reasons of its own.
+ */
+static bool asks_needlessly(struct pool_reclaim *reclaim, int nid)
 {
-	/* On a node with plenty free, kswapd is only looking for contiguous pages. */
+	unsigned long since = READ_ONCE(last_short);
+	bool carries_on = (current->flags & PF_MEMALLOC) &&
+			  time_in_range(jiffies, since, since + HZ) &&
+			  !(reclaim->heap->base->flags & POOL_ACCOUNT);
+
+	return (current_is_kswapd() || carries_on) && pool_pressure_node_has_plenty(nid, false);
+}
+
+static bool gives_live_pages(struct pool_reclaim *reclaim, int nid, bool before_kill)
+{
 	return pool_callback_can(&reclaim->callbacks, POOL_FOR_SYSTEM(POOL_EVICT | POOL_COMPACT)) &&
-	       !(current_is_kswapd() && pool_pressure_node_has_plenty(nid, false));
+	       (before_kill || !asks_needlessly(reclaim, nid));
 }
 
 static bool compact(struct pool_reclaim *reclaim, gfp_t gfp, unsigned long pages)
@@ -171,7 +187,7 @@ static bool shrink_arena(struct pool_reclaim *reclaim, struct pool_arena *arena,
 
 	shrink_idle(reclaim->mags, arena, goal);
 	left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
-	if ((left || before_kill) && gives_live_pages(reclaim, arena->id)) {
+	if ((left || before_kill) && gives_live_pages(reclaim, arena->id, before_kill)) {
 		if (left && pool_pressure_compact(reclaim, gfp))
 			shrink_idle(reclaim->mags, arena, left);
 		left = pool_excess(goal, pool_excess(before, arena_pages(arena)));
@@ -203,7 +219,7 @@ unsigned long pool_pressure_count(struct pool_reclaim *reclaim, struct shrink_co
 
 	if (!arena || !pool_cgroup_is_shrunk(reclaim, sc))
 		return 0;
-	if (gives_live_pages(reclaim, sc->nid))
+	if (gives_live_pages(reclaim, sc->nid, false))
 		return arena_pages(arena);
 	return free_pages_in(reclaim->mags, arena);
 }
@@ -254,6 +270,8 @@ static unsigned long scan_objects(struct shrinker *shrinker, struct shrink_contr
 
 	if (!total)
 		return SHRINK_STOP;
+	if (!pool_pressure_node_has_plenty(sc->nid, false))
+		WRITE_ONCE(last_short, jiffies);
 
 	/* With thousands of pools, one walk over them has to do more than a batch. */
 	sc->nr_scanned = max(sc->nr_to_scan, nr_pools / 8);
