@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: debug + i386
+# kernels: + debug i386
 # guest: --module examples/kvcache --module tests/careless
 # guest: --append kunit.enable=1 --append kunit.autorun=1
 #

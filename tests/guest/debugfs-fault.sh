@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # A pool's fault/ folder, on a kernel that has fault injection.
-# kernels: debug + failslab
+# kernels: + debug failslab
 # guest: --module tests/driver --file tests/driver
 
 # shellcheck source=tests/driver/driver.sh

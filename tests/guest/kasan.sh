@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: debug
+# kernels: + debug
 # guest: --module tests/driver --file tests/driver --append kasan_multi_shot
 #
 # Generic KASAN sees into a pool. The names in comments are the slab cases of the kernel's

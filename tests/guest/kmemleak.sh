@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: debug
+# kernels: + debug
 # guest: --module tests/driver --file tests/driver --memory 384
 #
 # kmemleak finds exactly the objects that were leaked. Each case has a size of its own.

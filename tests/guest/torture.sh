@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# kernels: 5.10 6.1 6.12-rt 7.3 debug + 6.12 kcsan rt-lockdep arm64 arm64-64k i386
+# kernels: 5.10 6.1 6.12-rt 7.3 + 6.12 debug kcsan rt-lockdep arm64 arm64-64k i386
 # guest: --module tests/torture --cpus 4 --nodes 2
 # guest: --append preempt=full --append init_on_alloc=0 --append rcupdate.rcu_expedited=1
 #
