@@ -222,23 +222,31 @@ static void fill_and_free(struct kunit *test, struct pool *pool, size_t size, si
 		pile_free(&piles[i], SIZE_MAX);
 }
 
+static void expect_mass_delete_to_return_pages(struct kunit *test, struct pool *pool, size_t size)
+{
+	/* A few idle pages, and the runs that one magazine pins. */
+	size_t left = (2 * POOL_CHUNK_PAGES + pool_size_refill(size) *
+		       pool_size_run_pages(size, ULONG_MAX)) * PAGE_SIZE + 4 * size;
+
+	fill_and_free(test, pool, size, SZ_8M);
+	KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
+}
+
 static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 {
-	size_t size;
+	static const size_t sizes[] = { 24, 120, 600, 3000, 15000 };
+	struct pool *pools[ARRAY_SIZE(sizes)];
+	unsigned int i;
 
-	for (size = 24; size < SZ_32K; size *= 5) {
-		/* A few idle pages, and the runs that one magazine pins. */
-		size_t left = (2 * POOL_CHUNK_PAGES + pool_size_refill(size) *
-			       pool_size_run_pages(size, ULONG_MAX)) * PAGE_SIZE + 4 * size;
-		struct pool *pool = new_pool(test, 0);
-
-		fill_and_free(test, pool, size, SZ_8M);
-		KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
-		/* Nor does the pool learn to keep them from a refill that comes much later. */
-		msleep(150);
-		fill_and_free(test, pool, size, SZ_8M);
-		KUNIT_EXPECT_LE_MSG(test, stats_of(pool).held, left, "size %zu", size);
-		destroy_pool(test, pool);
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		pools[i] = new_pool(test, i % 2 ? SZ_64M : 0);
+		expect_mass_delete_to_return_pages(test, pools[i], sizes[i]);
+	}
+	/* Nor does a pool learn to keep them from a refill that comes much later. */
+	schedule_timeout_uninterruptible(POOL_SPILL_MEMORY + 2);
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		expect_mass_delete_to_return_pages(test, pools[i], sizes[i]);
+		destroy_pool(test, pools[i]);
 	}
 }
 

@@ -66,21 +66,24 @@ static noinline void finish_slowly(void *block, bool counted)
 	pool_free_block(&place, block);
 }
 
+/* Apart, so that the usual free need not set up and guard a struct pool_place. */
+static noinline void *block_around(const void *ptr)
+{
+	struct pool_place place;
+
+	return pool_free_find_block(ptr, &place) ? pool_place_block(&place, ptr) : NULL;
+}
+
 /* The second half of a free that was put off. */
 void pool_later_finish(void *ptr, unsigned int how)
 {
+	void *block = how & POOL_DEFER_INSIDE ? block_around(ptr) : ptr;
 	bool counted = how & POOL_DEFER_COUNTED;
 	struct pool_slot __percpu *slot;
 	struct pool_class *class;
-	struct pool_place place;
-	void *block = ptr;
 
-	if (how & POOL_DEFER_INSIDE) {
-		if (!pool_free_find_block(ptr, &place))
-			return;
-		block = pool_place_block(&place, ptr);
-	}
-
+	if (unlikely(!block))
+		return;
 	if (likely(pool_local_slot(block, &slot))) {
 		if (counted) {
 			class = pool_slot_class(raw_cpu_ptr(slot));

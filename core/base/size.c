@@ -44,6 +44,7 @@ unsigned int pool_size_run_pages(unsigned int size, unsigned long most)
 	}
 	return best;
 }
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_size_run_pages);
 
 /* The numbers below @count: in order, or shuffled if the kernel shuffles new slabs. */
 void pool_size_make_order(u16 *order, unsigned int count)

@@ -6,7 +6,7 @@
 #include <linux/jiffies.h>
 
 /* After a longer pause, fetching the memory again is a small part of the client's time. */
-#define POOL_SPILL_MEMORY	(HZ / 10)
+#define POOL_SPILL_MEMORY	HZ
 
 /**
  * struct pool_spill - what a layer has passed down for lack of room, and not yet missed

@@ -23,6 +23,8 @@
 /* The few: a chunk's remainder and as much again, or the pages of this many blocks. */
 #define FEW_PAGES		(2 * POOL_CHUNK_PAGES)
 #define FEW_BLOCKS		4
+/* A pool with a limit keeps this share of what is in use idle too. */
+#define TURNOVER_SHARE		4
 /* The most that one free gives to the kernel: twice a full magazine. */
 #define SPILL_PAGES		PFN_UP(SZ_1M)
 
@@ -279,10 +281,16 @@ unsigned long pool_arena_release(struct pool_arena *arena, unsigned long goal, b
 	return released;
 }
 
-/* Blocks of @size were freed. Gives the kernel what is idle past the quota and the headroom. */
+/* A cache at its limit frees pages in order to use them again. A mass delete leaves few. */
+static unsigned long kept_for_turnover(struct pool_heap *heap)
+{
+	return READ_ONCE(heap->limit) ? PFN_DOWN(atomic_long_read(&heap->out)) / TURNOVER_SHARE : 0;
+}
+
+/* Blocks of @size were freed. Gives the kernel the idle pages that are not likely to be needed. */
 void pool_arena_spill(struct pool_arena *arena, unsigned int size)
 {
-	unsigned long keep = READ_ONCE(arena->quota) + 2 * pool_heap_headroom(arena->heap);
+	unsigned long keep = READ_ONCE(arena->quota) + kept_for_turnover(arena->heap);
 	unsigned long few = max(FEW_PAGES, FEW_BLOCKS * PFN_UP(size));
 	unsigned long pages = pool_excess(READ_ONCE(arena->nr_idle), keep), flags;
 

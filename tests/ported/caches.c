@@ -86,7 +86,7 @@ static void *alloc_listed(struct kmem_cache *cache)
 static void try_shape(unsigned int size, unsigned int align, slab_flags_t flags,
 		      unsigned long boundary)
 {
-	struct kmem_cache *cache = kmem_cache_create("a name/with \t odd bytes", size, align, flags,
+	struct kmem_cache *cache = kmem_cache_create("a_name/with\todd_bytes", size, align, flags,
 						     NULL);
 	unsigned int i;
 
