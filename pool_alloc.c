@@ -17,6 +17,11 @@ struct pool *pool_create(const char *name, const struct pool_config *config)
 	struct pool_config chosen = config ? *config : (struct pool_config){};
 
 	might_sleep();
+	/* Linux 6.1 runs a module's KUnit suites before its init, which starts an embedded copy. */
+	if (!pool_work_freeing) {
+		pr_err("cannot create a pool before the module's init has run\n");
+		return NULL;
+	}
 	if (READ_ONCE(pool_copy_debug))
 		chosen.flags |= POOL_DEBUG;
 	return pool_life_create(name, &chosen, POOL_SANITIZED);

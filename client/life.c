@@ -10,6 +10,8 @@
 #include "../include/pool_copy.h"
 #include "redirect.h"
 
+bool pool_client_has_begun;
+
 static bool pool_debug;
 module_param(pool_debug, bool, 0400);
 MODULE_PARM_DESC(pool_debug, "Run the module's memory pool in checking mode");
@@ -48,6 +50,7 @@ static int __init pool_client_start(void)
 {
 	int error = 0;
 
+	pool_client_has_begun = true;
 	if (__is_defined(POOL_EMBEDDED)) {
 		pool_copy_debug = pool_debug;
 		error = pool_copy_start();

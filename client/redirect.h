@@ -61,6 +61,9 @@ static __always_inline struct pool_redirect *pool_redirect_find(const struct kme
 	return route;
 }
 
+/* life.c. Linux 6.1 runs a module's KUnit suites while this is still false. */
+extern bool pool_client_has_begun;
+
 /* The module's own init and exit, which life.c calls. */
 int pool_client_init(void);
 void pool_client_exit(void);

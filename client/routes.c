@@ -112,11 +112,13 @@ struct kmem_cache *__wrap___kmem_cache_create_args(const char *given, unsigned i
 	if (pool_this_module && !why)
 		flags |= SLAB_NO_MERGE;
 	slab = __real___kmem_cache_create_args(given, size, args, flags);
-	/* An embedded allocator makes a cache of its own, before there is a pool. */
-	if (!slab || !pool_this_module)
+	/* An embedded allocator makes caches of its own, before there is a pool. */
+	if (!slab || (pool_client_has_begun && !pool_this_module))
 		return slab;
 
 	copy_name(name, sizeof(name), given);
+	if (!pool_this_module)
+		why = "the module's init has not run yet";
 	if (why) {
 		say_it_stays(name, why);
 		return slab;
