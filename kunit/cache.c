@@ -875,7 +875,9 @@ static void objects_lie_back_to_back_in_fewer_pages(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, least_gap(objects, n), *size);
 		pool_trim(pool);
 		held = stats_of(pool).held;
-		KUNIT_EXPECT_LE_MSG(test, held, SZ_2M + SZ_2M / 5, "%zu", *size);
+		/* The runs of a 32-bit machine are shorter, so more is left at their ends. */
+		KUNIT_EXPECT_LE_MSG(test, held, SZ_2M + SZ_2M / (BITS_PER_LONG == 64 ? 5 : 4),
+				    "%zu", *size);
 		pool_free_bulk(n, objects);
 
 		KUNIT_ASSERT_TRUE(test, pool_alloc_bulk(pool, *size, GFP_KERNEL, n, objects));
