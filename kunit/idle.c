@@ -243,7 +243,7 @@ static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 		expect_mass_delete_to_return_pages(test, pools[i], sizes[i]);
 	}
 	/* Nor does a pool learn to keep them from a refill that comes much later. */
-	schedule_timeout_uninterruptible(POOL_SPILL_MEMORY + 2);
+	schedule_timeout_uninterruptible(POOL_BLOCK_MEMORY + 2);
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
 		expect_mass_delete_to_return_pages(test, pools[i], sizes[i]);
 		destroy_pool(test, pools[i]);

@@ -40,6 +40,7 @@ static struct pool_arena *get_arena(struct pool_heap *heap, unsigned int id, gfp
 		return NULL;
 	arena->heap = heap;
 	arena->id = id;
+	arena->spilled.memory = POOL_PAGE_MEMORY;
 	spin_lock_init(&arena->lock);
 	if (cmpxchg(&heap->arenas[id], NULL, arena))
 		pool_meta_free(heap->base, arena, sizeof(*arena));

@@ -106,6 +106,7 @@ unsigned int pool_sizing_capacity(struct pool_depot *depot)
 void pool_sizing_add_depot(struct pool_depot *depot, unsigned int size)
 {
 	depot->sizing.quota = pool_size_refill(size);
+	depot->sizing.spilled.memory = POOL_BLOCK_MEMORY;
 	atomic_add(weight(size), &depot->mags->weights);
 }
 
