@@ -250,6 +250,18 @@ static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 	}
 }
 
+/* An atomic caller on another CPU could not get at pages that this one's cached blocks pin. */
+static void a_mass_delete_leaves_room_under_a_small_limit(struct kunit *test)
+{
+	struct pool *pool = new_pool(test, SZ_256K);
+	unsigned int cycle;
+
+	for (cycle = 0; cycle < 4; cycle++) {
+		fill_and_free(test, pool, 104, SZ_256K - SZ_16K);
+		KUNIT_EXPECT_GE(test, pool_heap_room(&pool->heap), PFN_DOWN(SZ_64K));
+	}
+}
+
 static void a_mass_delete_leaves_the_inline_path_open(struct kunit *test)
 {
 	struct pool *pool = new_pool(test, 0);
@@ -407,6 +419,7 @@ static struct kunit_case plain_cases[] = {
 	KUNIT_CASE(the_oom_killer_waits_until_pages_are_free),
 	KUNIT_CASE(a_page_that_is_taken_back_counts_once),
 	KUNIT_CASE(a_mass_delete_returns_its_pages_at_once),
+	KUNIT_CASE(a_mass_delete_leaves_room_under_a_small_limit),
 	KUNIT_CASE(a_mass_delete_leaves_the_inline_path_open),
 	KUNIT_CASE(a_working_set_keeps_its_pages),
 	KUNIT_CASE(decay_spares_a_magazine_in_use),

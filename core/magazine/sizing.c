@@ -34,8 +34,10 @@
 /* A few blocks are in use all the same if each has been allocated this often since the last. */
 #define IN_USE_AFTER		2
 #define FEW_BYTES		SZ_16K
-/* A mass delete frees at least this much, and its quota is this share of what is left. */
+/* A mass delete frees at least this much, or this share of the budget. */
 #define MASS_BYTES		SZ_256K
+#define MASS_SHARE		4
+/* Its quota is this share of what is left. */
 #define DRAINING_SHARE		32
 /* It is near its end when this many refills are left. */
 #define LAST_REFILLS		8
@@ -149,9 +151,11 @@ static void set_quota(struct pool_depot *depot, unsigned int quota)
 /* Is this a mass delete: has most of the class been freed, with no refill between? */
 bool pool_sizing_is_draining(struct pool_depot *depot)
 {
+	/* Under a small limit, a few hundred cached blocks could pin every page. */
+	size_t mass = min_t(size_t, MASS_BYTES, READ_ONCE(depot->mags->budget) / MASS_SHARE);
 	unsigned long drained = depot->sizing.drained;
 
-	return drained * depot->bin.size > MASS_BYTES && drained > depot->bin.nr_out;
+	return drained * depot->bin.size > mass && drained > depot->bin.nr_out;
 }
 
 /* @blocks went back to their runs, for lack of room here. */
