@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # Each tracepoint fires once for each event, inline paths included, and not while it is off.
 # kernels: 6.1 + 5.10 6.12-rt 7.3
-# guest: --module tests/driver --file tests/driver
+# guest: --module tests/driver --file tests/driver --in-turns
 
 # shellcheck source=tests/driver/driver.sh
 . /driver/driver.sh
