@@ -55,7 +55,10 @@ check "and of no other" refuses logged 'cache (thing|twin|a_name).* stays'
 
 put 256K "$CONTROLS/slab_user/limit"
 run keep
-check "a limit stops the module" [ "$(kept)" -lt 2800 ]
+# With 32-bit pointers the objects are smaller, so more of them fit.
+most=2600
+[ "$KERNEL" != i386 ] || most=2800
+check "a limit stops the module" [ "$(kept)" -lt $most ]
 check "when the pool is nearly full" [ "$(kept)" -gt 1000 ]
 check "and is kept" [ "$(pool_stat slab_user held)" -le 262144 ]
 run leak
