@@ -5,7 +5,7 @@
 #include <linux/kmsg_dump.h>
 #include <linux/module.h>
 
-#define MAX_POOLS 4
+#define MAX_POOLS 5
 
 struct fixture {
 	bool plain;

@@ -234,7 +234,7 @@ static void expect_mass_delete_to_return_pages(struct kunit *test, struct pool *
 
 static void a_mass_delete_returns_its_pages_at_once(struct kunit *test)
 {
-	static const size_t sizes[] = { 24, 600, 3000, 15000 };
+	static const size_t sizes[] = { 24, 120, 600, 3000, 15000 };
 	struct pool *pools[ARRAY_SIZE(sizes)];
 	unsigned int i;
 
