@@ -339,3 +339,4 @@ unsigned long pool_arena_idle_pages(struct pool_heap *heap, int nid)
 	}
 	return pages;
 }
+EXPORT_SYMBOL_FOR_POOL_TESTS(pool_arena_idle_pages);
