@@ -197,7 +197,7 @@ static void replace_chunk(struct pool_arena *arena, struct page *chunk, const u1
 	while ((run = cut_chunk(arena)))
 		push_idle(arena, run);
 	arena->chunk = chunk;
-	arena->start_free = memcpy(arena->chunk_order, order, pages * sizeof(*order));
+	arena->start_free = memcpy(arena->chunk_order, order, sizeof(arena->chunk_order));
 	arena->end_free = arena->start_free + pages;
 }
 
